@@ -17,7 +17,7 @@ from sklearn.dummy import DummyClassifier
 
 import lecturepkg
 from lecturepkg import bagging, boosting, datasets, diagnostics, markets, maximin, selection, trees
-from lecturepkg._limits import Limit
+from lecturepkg._base.limits import Limit
 
 from ._harness import Race
 

@@ -5,4 +5,8 @@ Import from the subpackages, as in ``from lecturepkg.boosting import AdaBoostCla
 
 from importlib.metadata import version
 
+from ._base.moved import register_old_modules
+
 __version__ = version("lecturepkg")
+
+register_old_modules()

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 
-from .._seeding import seeded_clone
+from .._runtime.seeds import seeded_clone
 from .._tables import take_rows
 from ._checking import classifies
 from ._metadata import call_fit

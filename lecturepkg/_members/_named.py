@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._compat import Estimator
-from .._messages import listed
+from .._base.messages import listed
+from .._base.storing import Estimator
 
 
 def named_pairs(estimators: Any) -> list[tuple[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from .._compat import Estimator
+from .._base.storing import Estimator
 from .._tables import ClassifierMixin
 from ._metadata import call_fit
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context, get_config
 
-from .._parameters import check_n_jobs
-from .._progress import progress
+from .._base.parameters import check_n_jobs
+from .._runtime.progress import progress
 
 T = TypeVar("T")
 

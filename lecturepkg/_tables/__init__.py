@@ -9,6 +9,7 @@ Whatever is returned may be the caller's own, so nothing may write to it.
 """
 
 from ._categories import positions_of_columns
+from ._class_weights import times_class_weight
 from ._containers import (
     as_given,
     as_pandas,
@@ -66,5 +67,6 @@ __all__ = [
     "share_schema",
     "take_columns",
     "take_rows",
+    "times_class_weight",
     "weighted_classes",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import listed, warn
+from .._base.messages import listed, warn
 from ._containers import as_pandas, column_names, names_of
 from ._kinds import TIMES, Kind, as_floats, kind_of, kinds_of
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._messages import listed
+from .._base.messages import listed
 from ._containers import as_pandas, column_names, names_of
 from ._kinds import ORDERED, Kind, as_floats, kinds_of
 

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from .._compat import Storable
-from .._messages import listed, warn
+from .._base.messages import listed, warn
+from .._base.storing import Storable
 from ._categories import as_frame, categories_of
 from ._containers import as_pandas, count_columns, names_of
 from ._kinds import Kind, kinds_of

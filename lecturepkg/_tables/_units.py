@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from .._messages import listed, warn
+from .._base.messages import listed, warn
 from ._containers import as_narwhals, column_names
 
 

@@ -8,8 +8,8 @@ from pandas.api import types
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from .._limits import CLASSES, THIN_CLASSES
-from .._messages import listed, warn
+from .._base.limits import CLASSES, THIN_CLASSES
+from .._base.messages import listed, warn
 from ._containers import as_pandas, count_rows, take_rows
 from ._kinds import NUMERIC_OBJECTS, TIMES, as_floats, kind_of
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._seeding import Seed
+from .._runtime.seeds import Seed
 from ..trees import TreeClassifier, TreeRegressor
 from ._base import BootstrapEnsemble
 from ._combining import AveragingEnsemble, VotingEnsemble

@@ -10,12 +10,12 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._fitting import all_or_nothing
+from .._base.fitting import all_or_nothing
+from .._base.messages import warn
+from .._base.parameters import check_flag, check_integer
 from .._members import check_member
-from .._messages import warn
-from .._parameters import check_flag, check_integer
-from .._progress import progress
-from .._seeding import Seed, draw_seeds
+from .._runtime.progress import progress
+from .._runtime.seeds import Seed, draw_seeds
 from .._tables import as_weights, count_rows, take_rows
 from ..trees import TreeClassifier, TreeRegressor
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, template_for

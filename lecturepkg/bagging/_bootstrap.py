@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._compat import Storable
-from .._compiled import compiled
-from .._parameters import check_integer, check_real
+from .._base.parameters import check_integer, check_real
+from .._base.storing import Storable
+from .._runtime.compiling import compiled
 from ..trees.engine import uniform
 
 

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import r2_score
 
-from .._class_weights import times_class_weight
-from .._compiled import compiled
+from .._base.messages import listed, warn
+from .._base.parameters import check_choice
 from .._members import check_member
-from .._messages import listed, warn
-from .._parameters import check_choice
-from .._tables import ClassifierMixin, RegressorMixin, as_targets, encode_labels, take_rows
+from .._runtime.compiling import compiled
+from .._tables import (
+    ClassifierMixin,
+    RegressorMixin,
+    as_targets,
+    encode_labels,
+    take_rows,
+    times_class_weight,
+)
 from ._base import BootstrapEnsemble
 
 # To see whether hard votes hide the members' doubts, this many are asked about this many rows.

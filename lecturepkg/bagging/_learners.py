@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
-from .._limits import Limit
+from .._base.limits import Limit
 from .._members import fit_member, run_members, takes_weights
-from .._threads import ThreadTeam
+from .._runtime.threads import ThreadTeam
 from ..trees.engine import Grower, Tree, TreeFactory, member_like
 from ._bootstrap import chances_of, draw_rows
 

@@ -13,13 +13,13 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._class_weights import times_class_weight
-from .._fitting import all_or_nothing
-from .._limits import MEMBERS
-from .._messages import warn
-from .._parameters import check_integer, check_real
-from .._progress import progress
-from .._seeding import Seed, stream_seeds
+from .._base.fitting import all_or_nothing
+from .._base.limits import MEMBERS
+from .._base.messages import warn
+from .._base.parameters import check_integer, check_real
+from .._runtime.progress import progress
+from .._runtime.seeds import Seed, stream_seeds
+from .._runtime.threads import ThreadTeam
 from .._tables import (
     ClassifierMixin,
     as_pandas,
@@ -28,9 +28,9 @@ from .._tables import (
     count_rows,
     encode_labels,
     require_two_classes,
+    times_class_weight,
     weighted_classes,
 )
-from .._threads import ThreadTeam
 from ..trees import StumpClassifier
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, template_for
 from ._probabilities import probabilities_of

@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._fitting import all_or_nothing
-from .._limits import MEMBERS
-from .._parameters import check_choice, check_integer, check_optional_integer, check_real
-from .._progress import progress
-from .._seeding import Seed, stream_seeds
+from .._base.fitting import all_or_nothing
+from .._base.limits import MEMBERS
+from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
+from .._runtime.progress import progress
+from .._runtime.seeds import Seed, stream_seeds
+from .._runtime.threads import ThreadTeam
 from .._tables import as_weights, count_rows, take_rows
-from .._threads import ThreadTeam
 from ..trees import TreeRegressor
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, importances, template_for
 from ._function_classes import AnyRegressor, Batch, Trees

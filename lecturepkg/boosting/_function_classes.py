@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._members import check_member, fit_member, member_numbers, takes_weights
+from .._runtime.threads import ThreadTeam
 from .._tables import count_rows, take_rows
-from .._threads import ThreadTeam
 from ..trees import TreeRegressor
 from ..trees.engine import Tree, TreeFactory, leaves_of, member_like
 

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from .._class_weights import times_class_weight
-from .._limits import Limit
-from .._seeding import Seed
+from .._base.limits import Limit
+from .._runtime.seeds import Seed
 from .._tables import (
     ClassifierMixin,
     RegressorMixin,
     as_targets,
     encode_labels,
     require_two_classes,
+    times_class_weight,
 )
 from ._boosting_loop import BaseGradientBoosting, Task
 from ._choose_loss import choose_loss

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import brentq
 
-from .._compiled import compiled, read_only
+from .._runtime.compiling import compiled, read_only
 
 # A slope that has fallen to this share of its first value counts as flat. The search therefore
 # ends even where the loss falls for ever, as log loss does on separable rows.

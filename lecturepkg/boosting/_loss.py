@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._compat import Storable
+from .._base.storing import Storable
 from ._line_search import minimise
 
 # From each row's leaf, the number of nodes and a column k of the score, to each leaf's step.

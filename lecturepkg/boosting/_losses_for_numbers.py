@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import kl_div
 
-from .._messages import listed
-from .._parameters import check_real
+from .._base.messages import listed
+from .._base.parameters import check_real
 from ._line_search import quantiles_by_group, weighted_quantile
 from ._loss import Loss
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._compiled import compiled
+from .._runtime.compiling import compiled
 
 # Weights this far apart in logarithm are still well clear of underflow.
 _SAFE_SPREAD = 500.0

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._threads import ThreadTeam
+from .._runtime.threads import ThreadTeam
 from ._loss import Loss
 
 # A round may raise the training loss by this share, as one fitted to a subsample often does.

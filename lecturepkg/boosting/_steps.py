@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._compiled import compiled, read_only
-from .._parameters import check_choice
-from .._threads import ThreadTeam
+from .._base.parameters import check_choice
+from .._runtime.compiling import compiled, read_only
+from .._runtime.threads import ThreadTeam
 from ..trees.engine import with_leaves
 from ._function_classes import AnyRegressor, Batch, Term, Trees
 from ._loss import Loss, newton_damping

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._seeding import make_generator
+from .._runtime.seeds import make_generator
 from ._scores import Scores
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .._members import check_member, fit_member, member_votes, takes_weights
-from .._seeding import make_generator
+from .._runtime.seeds import make_generator
+from .._runtime.threads import ThreadTeam
 from .._tables import schema_of
-from .._threads import ThreadTeam
 from ..trees import StumpClassifier
 from ..trees.engine import StumpSearch, stump_like
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes
 
-from .._parameters import check_integer, check_real
-from .._seeding import Seed, make_generator
+from .._base.parameters import check_integer, check_real
+from .._runtime.seeds import Seed, make_generator
 from .._tables import as_targets
 from ._size import SIMULATED_VALUES, check_shape
 

@@ -1,7 +1,7 @@
 """The size of a simulated table."""
 
-from .._limits import Limit
-from .._parameters import check_integer
+from .._base.limits import Limit
+from .._base.parameters import check_integer
 
 SIMULATED_VALUES = Limit(1_000_000_000, "simulated values", "Ask for a smaller table.")
 

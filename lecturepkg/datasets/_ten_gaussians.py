@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .._seeding import Seed, make_generator
+from .._runtime.seeds import Seed, make_generator
 from ._size import check_shape
 
 _CHI_SQUARED_MEDIAN = 9.34

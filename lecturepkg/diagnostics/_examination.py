@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import check_choice, check_flag, check_n_jobs, check_real
+from .._base.parameters import check_choice, check_flag, check_n_jobs, check_real
 from .._tables import as_targets, as_vector, check_aligned, positions_of_labels
-from ._additive import normalised_weights, require_two_class_model, require_variation
-from ._breiman import BreimanBound, bound_of_members, no_equal_votes
-from ._certificate import Certificate
-from ._certifying import certificate_of_model, require_classifier
-from ._conformal import conformal_radius, no_intervals_for_classes, warn_if_short
-from ._error_curve import curve_of_model, require_stages
-from ._explanation import Explanation
-from ._feature_groups import FeatureGroups, Groups, group_columns
-from ._margins import held_to_protocol, margins_of_scores, require_margins, true_classes
-from ._out_of_bag import require_held_out
-from ._parts import Parts
+from ._guarantees.certificate import Certificate
+from ._guarantees.certifying import certificate_of_model, require_classifier
+from ._guarantees.conformal import conformal_radius, no_intervals_for_classes, warn_if_short
+from ._margins.margin import held_to_protocol, margins_of_scores, require_margins, true_classes
+from ._margins.shares import coded_classes, shares_and_errors, widening
 from ._readers import read_bare
 from ._readers.additive import Additive
+from ._readers.checks import normalised_weights, require_two_class_model, require_variation
+from ._readers.feature_groups import FeatureGroups, Groups, group_columns
+from ._readers.scales import LOG_PREDICTION, PREDICTION, RAW_SCORE, signed
 from ._readers.voting import Members
 from ._readers.wrappers import unwrap
-from ._scales import LOG_PREDICTION, PREDICTION, RAW_SCORE, signed
-from ._shares import coded_classes, shares_and_errors, widening
-from ._training_rows import fills_the_leaves
+from ._shapley.explanation import Explanation
+from ._shapley.parts import Parts
+from ._votes.breiman import BreimanBound, bound_of_members, no_equal_votes
+from ._votes.error_curve import curve_of_model, require_stages
+from ._votes.out_of_bag import require_held_out
+from ._votes.training_rows import fills_the_leaves
 
 _DIAGNOSTICS = (
     "margins",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import Storable
+from .._base.storing import Storable
 from ._key import NEGLIGIBLE, AnswerKey
 
 # Within this share of the answer, the likely cause is rounding and not the method.

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from .._compat import Storable
-from .._rounding import steady_round
+from .._base.rounding import steady_round
+from .._base.storing import Storable
 
 # A by-hand answer to four digits passes.
 _DEFAULT_RTOL = 1e-3

@@ -1,9 +1,10 @@
 """Machine learning markets: classifiers bet on the label, and the prices are the prediction."""
 
+from ._accounts.run import MarketRun, run_market
+from ._accounts.wealth import learn_wealth
 from ._classifier import MarketClassifier
 from ._equilibrium import Equilibrium, equilibrium
 from ._formulas import mixture_prices, product_prices
-from ._run import MarketRun, run_market
 from ._utilities import (
     CustomUtility,
     ExponentialUtility,
@@ -12,7 +13,6 @@ from ._utilities import (
     LogUtility,
     Utility,
 )
-from ._wealth import learn_wealth
 
 __all__ = [
     "CustomUtility",

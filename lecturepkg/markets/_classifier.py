@@ -8,8 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Bunch, Tags
 
-from .._fitting import all_or_nothing
-from .._limits import Limit
+from .._base.fitting import all_or_nothing
+from .._base.limits import Limit
+from .._base.messages import warn
+from .._base.parameters import check_choice, check_integer, check_n_jobs, check_real
 from .._members import (
     NamedEnsemble,
     accepting_input_of,
@@ -22,9 +24,7 @@ from .._members import (
     out_of_fold,
     run_members,
 )
-from .._messages import warn
-from .._parameters import check_choice, check_integer, check_n_jobs, check_real
-from .._seeding import Seed, draw_seeds, seeded_clone
+from .._runtime.seeds import Seed, draw_seeds, seeded_clone
 from .._tables import (
     ClassifierMixin,
     as_vector,
@@ -38,13 +38,13 @@ from .._tables import (
     require_two_classes,
     take_rows,
 )
+from ._accounts.events import Events
+from ._accounts.ledger import Ledger
+from ._accounts.wealth import check_rounds
 from ._equilibrium import Equilibrium, equilibrium
-from ._events import Events
 from ._inputs import as_beliefs
-from ._ledger import Ledger
 from ._market import Market, warn_unless_cleared
 from ._utilities import Utility, one_each
-from ._wealth import check_rounds
 
 BELIEFS = Limit(
     1_000_000_000, "beliefs (rows × players × classes)", "Fit to fewer rows, or set update=None."

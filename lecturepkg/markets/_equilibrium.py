@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .._display import TableDisplay
-from .._messages import warn
-from .._parameters import check_choice
+from .._base.display import TableDisplay
+from .._base.messages import warn
+from .._base.parameters import check_choice
 from .._tables import as_pandas
 from ._inputs import as_beliefs, as_numbers, in_order_of, require_markets
 from ._market import Market, warn_unless_cleared

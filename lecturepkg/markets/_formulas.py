@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from .._messages import listed
+from .._base.messages import listed
 from .._tables import as_pandas
 from ._inputs import as_beliefs, as_numbers, as_wealth, in_market, in_order_of, require_markets
 

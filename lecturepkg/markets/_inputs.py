@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._messages import listed
+from .._base.messages import listed
 from .._tables import as_matrix, as_pandas
 
 # How far from 1 probabilities may add up. Many are the exponential of a difference of large

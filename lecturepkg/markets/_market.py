@@ -19,15 +19,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._limits import Limit
-from .._messages import listed, warn
-from ._exponential import mark_unbounded, pool_beliefs, share_holdings
-from ._fast_newton import BOLDEST_FAST, clear_isoelastic_markets
+from .._base.limits import Limit
+from .._base.messages import listed, warn
 from ._formulas import mixture
-from ._general_newton import BOLDEST, Players, solve_markets
 from ._inputs import as_wealth
-from ._interior_point import Traders, clear_linear_markets
-from ._inverse_marginal import require_covered, tabulate
+from ._solvers.exponential import mark_unbounded, pool_beliefs, share_holdings
+from ._solvers.fast_newton import BOLDEST_FAST, clear_isoelastic_markets
+from ._solvers.general_newton import BOLDEST, Players, solve_markets
+from ._solvers.interior_point import Traders, clear_linear_markets
+from ._solvers.inverse_marginal import require_covered, tabulate
 from ._utilities import (
     CustomUtility,
     ExponentialUtility,

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from .._compat import Storable
-from .._messages import listed
-from .._parameters import check_real
-from ._demand import tabulated_demand
+from .._base.messages import listed
+from .._base.parameters import check_real
+from .._base.storing import Storable
 from ._inputs import as_distributions
-from ._inverse_marginal import require_covered, tabulate
+from ._solvers.demand import tabulated_demand
+from ._solvers.inverse_marginal import require_covered, tabulate
 
 
 class Utility(Storable, ABC):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._messages import listed
+from .._base.messages import listed
 from .._tables import as_matrix, as_pandas, column_names
 
 # A correlation matrix that was computed in float32 is wrong by about this much.

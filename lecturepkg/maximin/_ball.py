@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.blas import dtrsv
 
-from .._simplex import distinct_rows, warn_if_not_optimal
+from .._base.simplex import distinct_rows, warn_if_not_optimal
 
 # A point is outside if its squared distance exceeds the squared radius by this share.
 _OUTSIDE = 1e-13

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._limits import Limit
+from .._base.limits import Limit
+from .._base.messages import listed
+from .._base.parameters import check_choice
 from .._members import check_member, fit_member, member_numbers, run_members
-from .._messages import listed
-from .._parameters import check_choice
-from .._seeding import Seed, draw_seeds
+from .._runtime.seeds import Seed, draw_seeds
 from .._tables import (
     as_given,
     as_matrix,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._simplex import NearestPoint, nearest_point
+from .._base.simplex import NearestPoint, nearest_point
 from ._ball import smallest_ball
 from ._effect import omega
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._display import TableDisplay
-from .._simplex import combine, nearest_point
+from .._base.display import TableDisplay
+from .._base.simplex import combine, nearest_point
 from .._tables import as_pandas
 from ._arguments import as_covariance, as_stack, check_same_names, read_groups, square_root
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from .._limits import Limit
-from .._messages import listed
+from .._base.limits import Limit
+from .._base.messages import listed
 from ._group_fits import Geometry, GroupFit, numeric
 from ._groups import Groups
 from ._least_squares import GroupMoments, fit_least_squares

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
 
-from .._limits import Limit
+from .._base.limits import Limit
+from .._base.messages import listed, warn
 from .._members import check_member, fit_member, member_numbers, run_members
-from .._messages import listed, warn
 from .._tables import as_matrix, count_columns, count_rows, take_rows
 from ._groups import Groups
 from ._least_squares import GroupMoments, fit_least_squares

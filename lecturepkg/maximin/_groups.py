@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._limits import MEMBERS, Limit
-from .._seeding import Seed, make_generator
+from .._base.limits import MEMBERS, Limit
+from .._runtime.seeds import Seed, make_generator
 from .._tables import as_pandas, as_vector
 
 THIN_GROUPS = Limit(

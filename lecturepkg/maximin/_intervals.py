@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import ndtri, stdtrit
 
-from .._messages import warn
+from .._base.messages import warn
 from ._criteria import best_mixture
 from ._evidence import INTERVAL_GROUPS, Evidence
 from ._least_squares import GroupMoments

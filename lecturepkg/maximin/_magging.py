@@ -7,13 +7,13 @@ import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._compat import Estimator
-from .._fitting import all_or_nothing
+from .._base.fitting import all_or_nothing
+from .._base.messages import listed, warn
+from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
+from .._base.simplex import NearestPoint, combine
+from .._base.storing import Estimator
 from .._members import accepting_input_of, member_numbers
-from .._messages import listed, warn
-from .._parameters import check_choice, check_integer, check_optional_integer, check_real
-from .._seeding import Seed, draw_seeds, make_generator
-from .._simplex import NearestPoint, combine
+from .._runtime.seeds import Seed, draw_seeds, make_generator
 from .._tables import (
     RegressorMixin,
     as_targets,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._display import TableDisplay
+from .._base.display import TableDisplay
 from ._arguments import read_groups
 from ._ball import smallest_ball
 from ._effect import effect_remark, omega

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .._parameters import check_integer
+from .._base.parameters import check_integer
 from ..diagnostics import MarginEffects, named_position
 from ._style import BLUE, GREY, INK, RED, axes_or_new, legend
 

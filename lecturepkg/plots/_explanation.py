@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from .._display import value_as_text
-from .._parameters import check_integer
+from .._base.display import value_as_text
+from .._base.parameters import check_integer
 from .._tables import ORDERED, as_floats, kind_of
 from ..diagnostics import Explanation, named_position
 from ._style import (

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from .._display import printable
+from .._base.display import printable
 
 _COORDINATES = {"d", "x", "y", "width", "height", "transform"}
 _DECIMAL = re.compile(r"-?\d+\.\d+")

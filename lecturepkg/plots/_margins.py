@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from .._display import value_as_text
-from .._messages import listed
-from .._parameters import check_integer
+from .._base.display import value_as_text
+from .._base.messages import listed
+from .._base.parameters import check_integer
 from .._tables import (
     Schema,
     as_given,

@@ -10,7 +10,7 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
-from .._parameters import check_integer
+from .._base.parameters import check_integer
 from .._tables import as_matrix, names_of
 from ..markets import MarketClassifier, MarketRun
 from ._style import BLUE, GREY, INK, RED, axes_or_new, legend

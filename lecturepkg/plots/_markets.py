@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
-from .._parameters import check_integer
+from .._base.parameters import check_integer
 from ..markets import Equilibrium
 from ._style import BLUE, GREY, INK, RED, axes_or_new, plain
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from scipy.spatial import ConvexHull, QhullError
 from sklearn.utils.validation import check_is_fitted
 
-from .._parameters import check_choice
+from .._base.parameters import check_choice
 from .._tables import schema_of
 from ..maximin import MaggingRegressor, MaximinEffect, MinimaxRegret, maximin_effect, minimax_regret
 from ._style import BLUE, GREEN, GREY, INK, ORANGE, PINK, RED, axes_or_new, legend, plain

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .._messages import listed
-from .._parameters import check_integer
+from .._base.messages import listed
+from .._base.parameters import check_integer
 from .._tables import schema_of
 from ..selection import (
     SelectionEnsemble,

@@ -12,8 +12,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from .._compat import Storable
-from .._parameters import check_integer
+from .._base.parameters import check_integer
+from .._base.storing import Storable
 from ._layered_svg import LayeredSvg
 from ._style import STYLE
 from ._summary import summarise

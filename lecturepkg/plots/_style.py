@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from .._display import short_names
+from .._base.display import short_names
 
 STYLE = Path(__file__).with_name("book.mplstyle")
 

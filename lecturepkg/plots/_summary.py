@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
-from .._rounding import steady_round
+from .._base.rounding import steady_round
 
 # Numbers are given to about a thousandth of their axis, which is as finely as it can be read.
 _DIGITS = 3

@@ -1,12 +1,12 @@
 """Variable-selection ensembles, as scikit-learn selectors, and the searches that they improve."""
 
 from ._base import SelectionEnsemble
-from ._bounds import StabilityParameters, false_selection_bound, stability_parameters
-from ._genetic import ParallelGeneticSelector
-from ._random_lasso import RandomLasso
-from ._stability import StabilitySelection
-from ._stochastic_stepwise import StochasticStepwiseSelector
-from ._subsets import all_subsets, score_subsets, stepwise
+from ._resampling.bounds import StabilityParameters, false_selection_bound, stability_parameters
+from ._resampling.random_lasso import RandomLasso
+from ._resampling.stability import StabilitySelection
+from ._search.genetic import ParallelGeneticSelector
+from ._search.stochastic_stepwise import StochasticStepwiseSelector
+from ._search.subsets import all_subsets, score_subsets, stepwise
 
 __all__ = [
     "ParallelGeneticSelector",

@@ -9,10 +9,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._compat import Estimator
-from .._limits import Limit
+from .._base.limits import Limit
+from .._base.messages import warn
+from .._base.storing import Estimator
 from .._members import run_members
-from .._messages import warn
 from .._tables import names_of, read_new, schema_of
 
 TABLE_ENTRIES = Limit(

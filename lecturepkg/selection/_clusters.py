@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._limits import Limit
-from .._messages import listed
-from .._parameters import check_real
+from .._base.limits import Limit
+from .._base.messages import listed
+from .._base.parameters import check_real
 from .._tables import positions_of_columns
 from ._standardize import standardize_observed
 

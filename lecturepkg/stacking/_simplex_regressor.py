@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags, gen_batches
 
-from .._compat import Estimator
-from .._fitting import all_or_nothing
-from .._simplex import nearest_point
+from .._base.fitting import all_or_nothing
+from .._base.simplex import nearest_point
+from .._base.storing import Estimator
 from .._tables import RegressorMixin, as_targets, as_weights, read_new, read_training
 
 _VALUES_IN_CACHE = 2**15

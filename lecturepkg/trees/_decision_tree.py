@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._compat import Estimator
-from .._fitting import all_or_nothing
-from .._seeding import Seed, draw_seeds
+from .._base.fitting import all_or_nothing
+from .._base.storing import Estimator
+from .._runtime.seeds import Seed, draw_seeds
+from .._runtime.threads import ThreadTeam
 from .._tables import ClassifierMixin, RegressorMixin, as_targets, as_weights, encode_labels
-from .._threads import ThreadTeam
 from .engine import BuiltInTrees, TreeFactory, importances, leaves_of, outputs_of
 
 

@@ -7,10 +7,10 @@ from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._compat import Estimator
-from .._fitting import all_or_nothing
+from .._base.fitting import all_or_nothing
+from .._base.storing import Estimator
+from .._runtime.threads import ThreadTeam
 from .._tables import ClassifierMixin, schema_of, weighted_classes
-from .._threads import ThreadTeam
 from .engine import BuiltInTrees, FoundStump, StumpSearch, goes_left
 
 

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 from lecturepkg.boosting import AdaBoostClassifier
 from lecturepkg.datasets import load_breast_cancer, load_glass
 from lecturepkg.diagnostics import Reader, Stump, StumpList, decompose_margins, margins, read
-from lecturepkg.diagnostics._nodes import float32_threshold
+from lecturepkg.diagnostics._readers.nodes import float32_threshold
 from lecturepkg.trees import StumpClassifier
 
 

@@ -19,8 +19,14 @@ from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg import bagging, boosting
 from lecturepkg.datasets import load_bikeshare
-from lecturepkg.diagnostics import _conformal, _intervals, examine, prediction_intervals
-from lecturepkg.diagnostics._conformal import JackknifePlus, conformal_radius, conformal_rank
+from lecturepkg.diagnostics import examine, prediction_intervals
+from lecturepkg.diagnostics._guarantees import conformal as _conformal
+from lecturepkg.diagnostics._guarantees import intervals as _intervals
+from lecturepkg.diagnostics._guarantees.conformal import (
+    JackknifePlus,
+    conformal_radius,
+    conformal_rank,
+)
 
 X, Y = load_diabetes(return_X_y=True, as_frame=True)
 TRAIN = X[:99], Y[:99]

@@ -15,8 +15,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg.bagging import RandomForestClassifier
 from lecturepkg.datasets import load_glass
-from lecturepkg.diagnostics import _shapley, explain
-from lecturepkg.diagnostics._nodes import Nodes, TreeSum
+from lecturepkg.diagnostics import explain
+from lecturepkg.diagnostics._readers.nodes import Nodes, TreeSum
+from lecturepkg.diagnostics._shapley import values as _shapley
 from lecturepkg.trees import TreeRegressor
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 
 import lecturepkg
-from lecturepkg._compiled import kernel_sources
+from lecturepkg._runtime.compiling import kernel_sources
 
 PACKAGE = Path(lecturepkg.__file__).parent
 SOURCES = kernel_sources(PACKAGE)
 
 CALLER = """
-from ._compiled import compiled
+from ._runtime.compiling import compiled
 from .callee import inner
 
 @compiled
@@ -24,7 +24,7 @@ def outer():
     return inner()
 """
 CALLEE = """
-from ._compiled import subroutine
+from ._runtime.compiling import subroutine
 
 @subroutine
 def inner():
@@ -34,9 +34,9 @@ def inner():
 
 def test_a_change_to_a_callee_alone_takes_effect(tmp_path):
     package = tmp_path / "lecturepkg"
-    package.mkdir()
+    (package / "_runtime").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(PACKAGE / "_compiled.py", package)
+    shutil.copy(PACKAGE / "_runtime/compiling.py", package / "_runtime")
     (package / "caller.py").write_text(CALLER)
 
     def result_and_cache_hits(value):
@@ -72,7 +72,7 @@ def test_kernels_use_nothing_that_the_cache_does_not_watch(path):
         node.id
         for function in ast.parse(path.read_text(encoding="utf-8")).body
         for decorator in getattr(function, "decorator_list", [])
-        if ast.unparse(decorator).startswith(("compiled", "subroutine", "njit"))
+        if ast.unparse(decorator).startswith(("compiled", "subroutine", "inlined", "njit"))
         for statement in function.body
         for node in ast.walk(statement)
         if isinstance(node, ast.Name)

@@ -16,8 +16,8 @@ import pytest
 from sklearn.base import is_classifier
 
 import lecturepkg
-from lecturepkg._limits import Limit
-from lecturepkg._seeding import draw_seeds, stream_seeds
+from lecturepkg._base.limits import Limit
+from lecturepkg._runtime.seeds import draw_seeds, stream_seeds
 from lecturepkg.diagnostics import breiman_bound_from_votes
 from tests.everywhere.catalogue import ESTIMATORS, QUICK, make, taking
 

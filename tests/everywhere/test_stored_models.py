@@ -20,9 +20,10 @@ from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
 
 import lecturepkg
-from lecturepkg import _compat, bagging, boosting, diagnostics, markets
-from lecturepkg._compat import Estimator, Storable
-from lecturepkg._display import TableDisplay
+from lecturepkg import bagging, boosting, diagnostics, markets
+from lecturepkg._base import storing
+from lecturepkg._base.display import TableDisplay
+from lecturepkg._base.storing import Estimator, Storable
 from tests.everywhere.catalogue import ESTIMATORS, data_for, output
 from tests.everywhere.stored import cases
 
@@ -114,9 +115,9 @@ def test_every_public_class_with_state_can_gain_attributes():
 
 @pytest.fixture
 def changing_classes():
-    _compat._defaults.cache_clear()
+    storing._defaults.cache_clear()
     yield
-    _compat._defaults.cache_clear()
+    storing._defaults.cache_clear()
 
 
 def with_parameter(constructor):

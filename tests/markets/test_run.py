@@ -20,10 +20,10 @@ from lecturepkg.markets import (
     IsoelasticUtility,
     LinearUtility,
     LogUtility,
-    _ledger,
     equilibrium,
     run_market,
 )
+from lecturepkg.markets._accounts import ledger as _ledger
 
 OPERA = json.loads((Path(__file__).parent / "reference/online_market.json").read_text())
 # The same player, by way of the general solver.

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 
-from lecturepkg import _simplex
+from lecturepkg._base import simplex as _simplex
 from lecturepkg.maximin import explained_variance, maximin_effect
 
 

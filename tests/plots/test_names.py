@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from sklearn.naive_bayes import GaussianNB
 
 from lecturepkg import diagnostics, markets, maximin, plots, selection, trees
-from lecturepkg._display import short_names
+from lecturepkg._base.display import short_names
 
 ODD = ["$\\frac{$ or $", "_a\x0bb\x00", "<script>[0, 1)", "'(" + "\n" * 40]
 # They differ only in the middle, like the questions of a survey.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq, linprog
 
 from lecturepkg.selection import false_selection_bound, stability_parameters
-from lecturepkg.selection._r_concave import largest_tail
+from lecturepkg.selection._resampling.r_concave import largest_tail
 
 STABS = json.loads((Path(__file__).parent / "reference/stability_bounds.json").read_text())
 

@@ -13,9 +13,9 @@ from scipy.special import expit, logsumexp, softmax
 from sklearn.linear_model import Lasso, LogisticRegression
 
 from lecturepkg.selection import StabilitySelection
-from lecturepkg.selection._adjusted import Adjusted
-from lecturepkg.selection._curved_path import curved_entry_ranks
-from lecturepkg.selection._families import FAMILIES
+from lecturepkg.selection._lasso.adjusted import Adjusted
+from lecturepkg.selection._lasso.curved_path import curved_entry_ranks
+from lecturepkg.selection._lasso.families import FAMILIES
 from tests.selection.test_paths import in_order, unit_columns
 
 N, P, Q = 90, 10, 6

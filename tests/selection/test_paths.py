@@ -12,10 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import lars_path
 
-from lecturepkg.selection import StabilitySelection, _lasso_path
-from lecturepkg.selection._adjusted import Adjusted, left_over
-from lecturepkg.selection._lasso_path import coefficients_at, entry_ranks
-from lecturepkg.selection._subsample import Subsample
+from lecturepkg.selection import StabilitySelection
+from lecturepkg.selection._lasso import path as _lasso_path
+from lecturepkg.selection._lasso.adjusted import Adjusted, left_over
+from lecturepkg.selection._lasso.path import coefficients_at, entry_ranks
+from lecturepkg.selection._lasso.subsample import Subsample
 
 STABS = json.loads((Path(__file__).parent / "reference/stability_diabetes.json").read_text())
 

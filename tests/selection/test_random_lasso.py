@@ -6,7 +6,7 @@ from sklearn.preprocessing import scale
 
 from lecturepkg.datasets import make_opposite_signs, make_sparse_linear
 from lecturepkg.selection import RandomLasso
-from lecturepkg.selection._bootstraps import (
+from lecturepkg.selection._resampling.bootstraps import (
     Step,
     _draw_columns,
     draw_bootstrap,

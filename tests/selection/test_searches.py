@@ -16,10 +16,10 @@ from lecturepkg.selection import (
     all_subsets,
     score_subsets,
 )
-from lecturepkg.selection._criteria import SubsetScorer
-from lecturepkg.selection._genetic import _evolve, _time_to_converge
-from lecturepkg.selection._stochastic_stepwise import _path
-from lecturepkg.selection._subset_kernels import with_groups_flipped
+from lecturepkg.selection._search.criteria import SubsetScorer
+from lecturepkg.selection._search.genetic import _evolve, _time_to_converge
+from lecturepkg.selection._search.stochastic_stepwise import _path
+from lecturepkg.selection._search.subset_kernels import with_groups_flipped
 
 pytestmark = pytest.mark.filterwarnings("ignore:The largest gap")
 TRUTH = ["x2", "x5", "x8"]

@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg.datasets import make_decoy, make_sparse_linear
 from lecturepkg.selection import StabilitySelection, false_selection_bound
-from lecturepkg.selection._halves import draw_half
-from lecturepkg.selection._targets import Units
+from lecturepkg.selection._resampling.halves import draw_half
+from lecturepkg.selection._resampling.targets import Units
 
 FIVE = ["x1", "x2", "x3", "x4", "x5"]
 

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 from sklearn.tree import DecisionTreeRegressor
 
-from lecturepkg._threads import ThreadTeam
+from lecturepkg._runtime.threads import ThreadTeam
 from lecturepkg.trees import StumpClassifier, TreeRegressor
 from lecturepkg.trees.engine._binning import bin_data
 

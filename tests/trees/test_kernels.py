@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lecturepkg._threads import ThreadTeam
+from lecturepkg._runtime.threads import ThreadTeam
 from lecturepkg.boosting import AdaBoostClassifier
 from lecturepkg.trees import TreeClassifier, TreeRegressor
 from lecturepkg.trees.engine import (

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from .._protocol import Reader
 from . import (
     adaboost,
     catboost,
@@ -17,6 +16,7 @@ from . import (
     xgboost,
 )
 from .additive import Additive
+from .protocol import Reader
 from .wrappers import PipelineReader, Wrapping, unwrap
 
 # Each has SUPPORTED, which describes its models, and read(model), which is None for any other.

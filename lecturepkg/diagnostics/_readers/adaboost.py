@@ -7,13 +7,13 @@ import numpy as np
 
 from ..._tables import positions_of_labels
 from ...boosting import AdaBoostClassifier
-from .._additive import require_two_class_model
-from .._nodes import Nodes
-from .._protocol import Stump
-from .._scales import HALF_LOG_ODDS, WEIGHTED_VOTE, probabilities_on
 from .boosted_trees import BoostedTrees
+from .checks import require_two_class_model
 from .fitted import EstimatorReader
 from .members import stump_of_voter, voter_of
+from .nodes import Nodes
+from .protocol import Stump
+from .scales import HALF_LOG_ODDS, WEIGHTED_VOTE, probabilities_on
 
 SUPPORTED = "lecturepkg's AdaBoostClassifier"
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._nodes import Nodes, TreeSum
-from .._protocol import Stump
-from .._scales import probabilities_on
-from .._shapley import shapley_values
+from .._shapley.values import shapley_values
+from .nodes import Nodes, TreeSum
+from .protocol import Stump
+from .scales import probabilities_on
 
 
 class Additive(ABC):

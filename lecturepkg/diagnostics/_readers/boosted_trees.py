@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._additive import require_two_class_model
-from .._protocol import Stump
 from .additive import Additive
+from .checks import require_two_class_model
+from .protocol import Stump
 
 
 class BoostedTrees(Additive):

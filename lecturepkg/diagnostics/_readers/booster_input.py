@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._messages import listed, warn
+from ..._base.messages import listed, warn
 from ..._tables import as_matrix, as_pandas, check_column_order, column_names, names_of
 
 _CONTAINERS = {"DMatrix", "QuantileDMatrix", "Dataset", "Pool"}

@@ -20,10 +20,10 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from ..._tables import as_given, as_pandas, names_of
-from .._nodes import Nodes
-from .._scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import as_floats, checked_rows, feature_names, refuse_containers
+from .nodes import Nodes
+from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 
 SUPPORTED = "CatBoost's CatBoostClassifier, CatBoostRegressor and CatBoost"
 

@@ -11,8 +11,8 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_is_fitted
 
 from ..._tables import as_matrix, names_of, read_new, schema_of
-from .._nodes import Nodes
 from .additive import Additive
+from .nodes import Nodes
 
 
 class EstimatorReader(Additive):

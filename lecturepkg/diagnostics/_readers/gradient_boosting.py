@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...boosting import GradientBoostingClassifier, GradientBoostingRegressor
-from .._nodes import Nodes
-from .._scales import LOG_ODDS, LOG_PREDICTION, PREDICTION
 from .boosted_trees import BoostedTrees
 from .fitted import EstimatorReader
 from .members import tree_of
+from .nodes import Nodes
+from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION
 
 SUPPORTED = "lecturepkg's GradientBoostingClassifier and GradientBoostingRegressor"
 

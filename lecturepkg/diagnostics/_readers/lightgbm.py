@@ -10,9 +10,6 @@ import pandas as pd
 from scipy import sparse
 
 from ..._tables import names_of
-from .._nodes import Nodes
-from .._protocol import Stump
-from .._scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import (
     as_floats,
@@ -23,6 +20,9 @@ from .booster_input import (
     warn_of_values_taken_for_codes,
     with_codes,
 )
+from .nodes import Nodes
+from .protocol import Stump
+from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 
 SUPPORTED = "LightGBM's LGBMClassifier, LGBMRegressor and Booster"
 

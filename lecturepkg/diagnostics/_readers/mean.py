@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._additive import require_classes
-from .._nodes import Nodes
-from .._protocol import Stump
-from .._scales import MEAN_VOTE, PREDICTION, PROBABILITY, signed
+from .checks import require_classes
 from .fitted import EstimatorReader
 from .members import stump_of_voter, tree_of, voter_of
+from .nodes import Nodes
+from .protocol import Stump
+from .scales import MEAN_VOTE, PREDICTION, PROBABILITY, signed
 
 
 class MeanReader(EstimatorReader):

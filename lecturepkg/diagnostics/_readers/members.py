@@ -8,8 +8,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import BaseDecisionTree
 
 from ...trees import StumpClassifier
-from .._nodes import Nodes
-from .._protocol import CategoryStump, Stump
+from .nodes import Nodes
+from .protocol import CategoryStump, Stump
 
 
 def tree_of(member: Any, factor: float = 1.0) -> Nodes:

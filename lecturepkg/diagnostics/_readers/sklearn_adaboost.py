@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils import check_array
 
-from .._scales import LOG_ODDS, probabilities_on
 from .adaboost import AdaBoostReader
+from .scales import LOG_ODDS, probabilities_on
 
 SUPPORTED = "scikit-learn's AdaBoostClassifier"
 

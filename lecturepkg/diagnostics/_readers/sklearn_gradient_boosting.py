@@ -9,11 +9,11 @@ from scipy.special import logit
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
-from .._nodes import Nodes
-from .._scales import HALF_LOG_ODDS, LOG_ODDS, PREDICTION
 from .boosted_trees import BoostedTrees
 from .fitted import EstimatorReader
 from .members import tree_of
+from .nodes import Nodes
+from .scales import HALF_LOG_ODDS, LOG_ODDS, PREDICTION
 
 SUPPORTED = "scikit-learn's GradientBoostingClassifier and GradientBoostingRegressor"
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from .._nodes import Nodes
-from .._scales import LOG_ODDS, LOG_PREDICTION, PREDICTION
 from .boosted_trees import BoostedTrees
 from .booster_input import set_bits
 from .fitted import EstimatorReader
+from .nodes import Nodes
+from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION
 
 SUPPORTED = "scikit-learn's HistGradientBoostingClassifier and HistGradientBoostingRegressor"
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._compat import Storable
-from ..._messages import listed
+from ..._base.messages import listed
+from ..._base.storing import Storable
 from ..._tables import as_matrix, column_names
-from .._protocol import Stump
+from .protocol import Stump
 
 SUPPORTED = "a list of Stump objects, for labels -1 and +1, or a StumpList for other labels"
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ..._tables import check_column_order, names_of
-from .._protocol import Reader, Stump
+from .protocol import Reader, Stump
 
 SUPPORTED = (
     "any of these in a Pipeline, a fitted search, FrozenEstimator, TunedThresholdClassifierCV, "

@@ -11,9 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 
-from ..._messages import warn
-from .._nodes import Nodes
-from .._scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
+from ..._base.messages import warn
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import (
     as_floats,
@@ -23,6 +21,8 @@ from .booster_input import (
     warn_of_values_taken_for_codes,
     with_codes,
 )
+from .nodes import Nodes
+from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 
 SUPPORTED = "XGBoost's XGBClassifier, XGBRegressor, their forests, and Booster"
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._compiled import compiled, read_only
-from ..._limits import Limit
-from ..._parameters import check_optional_integer
-from ..._threads import ThreadTeam
+from ..._base.limits import Limit
+from ..._base.parameters import check_optional_integer
+from ..._runtime.compiling import compiled, read_only
+from ..._runtime.threads import ThreadTeam
 from ._cuts import choose_cuts
 from ._workspace import NONE, WORD_BITS, Binned
 

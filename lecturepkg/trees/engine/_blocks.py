@@ -7,7 +7,7 @@ read from their own columns of codes.
 
 import numpy as np
 
-from ..._compiled import read_only
+from ..._runtime.compiling import read_only
 from ._workspace import LANES, NONE, Binned, Blocks
 
 _COLUMNS_PER_BLOCK = 4

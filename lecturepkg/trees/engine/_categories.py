@@ -7,7 +7,7 @@ then sorted along the direction in which they differ most: their first principal
 
 import numpy as np
 
-from ..._compiled import inlined, subroutine
+from ..._runtime.compiling import inlined, subroutine
 from ._workspace import MASS, SUM, WEIGHT, BinScratch
 
 # A share of the weight may come from a subtraction, which cannot resolve less than this.

@@ -16,7 +16,7 @@ import heapq
 
 import numpy as np
 
-from ..._compiled import compiled
+from ..._runtime.compiling import compiled
 
 # A spike outweighs a bin, or this many ordinary values.
 _SPIKE_RATIO = 8

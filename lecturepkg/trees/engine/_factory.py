@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from ..._parameters import check_choice, check_integer, check_optional_integer, check_real
+from ..._base.parameters import check_choice, check_integer, check_optional_integer, check_real
+from ..._runtime.threads import ThreadTeam
 from ..._tables import schema_of, share_schema
-from ..._threads import ThreadTeam
 from .._tree import Tree
 from ._binning import bin_data
 from ._blocks import make_blocks, no_blocks

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._compiled import compiled, inlined
+from ..._runtime.compiling import compiled, inlined
 from .._tree import Tree
 from ._categories import sort_by_keys
 from ._workspace import CLASSES, NONE, WEIGHT, Binned, Nodes

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..._compiled import read_only
-from ..._threads import ThreadTeam
+from ..._runtime.compiling import read_only
+from ..._runtime.threads import ThreadTeam
 from .._tree import Tree
 from ._finishing import finished_tree, label_rows
 from ._scheduling import FINISHED, NEEDS_THREADS, PAUSED, grow

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compiled import subroutine
+from ..._runtime.compiling import subroutine
 
 
 @subroutine

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from ..._compiled import inlined, subroutine
+from ..._runtime.compiling import inlined, subroutine
 from ._intrinsics import add_four, lowest_bit
 from ._workspace import CLASSES, COUNT, LANES, SUM, WEIGHT, WORD_BITS
 

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._compat import Estimator, Storable
+from ..._base.storing import Estimator, Storable
 from ..._members import (
     accepting_input_of,
     member_numbers,
@@ -17,8 +17,8 @@ from ..._members import (
     member_votes,
     run_members,
 )
+from ..._runtime.threads import ThreadTeam
 from ..._tables import positions_of_labels, read_new, read_training, schema_of
-from ..._threads import ThreadTeam
 from .._tree import Tree
 from ._routing import dense_chunks, leaves_of
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compiled import inlined, subroutine
+from ..._runtime.compiling import inlined, subroutine
 from ._histograms import (
     clear,
     column_of,

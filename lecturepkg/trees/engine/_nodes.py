@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compiled import inlined, subroutine
+from ..._runtime.compiling import inlined, subroutine
 from ._workspace import CLASSES, COUNT, MASS, NONE, SUM, WEIGHT, Nodes, Rules, Sample
 
 # A difference of sums has the rounding error of the root, which would swamp a lighter node.

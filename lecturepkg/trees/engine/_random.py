@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._compiled import compiled
+from ..._runtime.compiling import compiled
 
 
 @compiled

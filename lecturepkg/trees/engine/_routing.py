@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._compiled import compiled, inlined, read_only
+from ..._runtime.compiling import compiled, inlined, read_only
 from .._tree import Tree
 from ._workspace import NONE
 

@@ -6,7 +6,7 @@ request to the :class:`Grower`, which meets it and calls the loop again.
 
 from typing import Any
 
-from ..._compiled import compiled, inlined
+from ..._runtime.compiling import compiled, inlined
 from ._heap import pop, push
 from ._node_search import choose_candidate, search_rows
 from ._nodes import add_up, evaluate_leaf, holds_share, make_children, place_leaf

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compiled import inlined, subroutine
+from ..._runtime.compiling import inlined, subroutine
 from ._categories import LEAST_SHARE, order_categories, trust
 from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Binned, BinScratch, Rules
 

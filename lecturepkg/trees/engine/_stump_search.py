@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._compiled import compiled
-from ..._threads import ThreadTeam
+from ..._runtime.compiling import compiled
+from ..._runtime.threads import ThreadTeam
 from ._binning import bin_data
 from ._finishing import threshold_between
 from ._routing import goes_left

@@ -8,7 +8,7 @@ blocks out.
 
 from typing import Any
 
-from ..._compiled import compiled, inlined, subroutine
+from ..._runtime.compiling import compiled, inlined, subroutine
 from ._histograms import (
     fill_column_block,
     fill_commonest,

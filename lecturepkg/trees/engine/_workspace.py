@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compiled import compiled  # noqa: F401 (so that the cache of machine code watches this file)
+from ..._runtime.compiling import compiled  # noqa: F401 (so that the cache of machine code watches this file)
 
 WEIGHT, SUM, COUNT, MASS, CLASSES = range(5)  # MASS, the sum of w |target|, is kept in totals only
 LANES = 4  # a cell's width is a multiple of what one vector instruction adds

@@ -1,0 +1,86 @@
+"""The one way in which the package compiles a loop, and keeps the machine code up to date."""
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORTS_THE_COMPILER = re.compile(rb"^(from|import) (numba|[\w.]*\.compiling)\b", re.MULTILINE)
+
+
+def compiled(function: F) -> F:
+    """Compile on first call, release the GIL, and keep the machine code on disk if possible.
+
+    Division follows NumPy and indices are not checked, so callers validate first.
+    """
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    kernel: Any = njit(**options)(function)
+    # Raised where neither the installation nor the user's cache folder can be written.
+    with contextlib.suppress(RuntimeError):
+        kernel._cache = _Cache(function)
+    return cast(F, kernel)
+
+
+def subroutine(function: F) -> F:
+    """Mark a function that only compiled code calls, and that allocates and returns no array.
+
+    It gets no wrapper for Python, which would double the time to compile, and it counts no
+    references, which at a node of a few rows would cost more than the search.
+    """
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+
+
+def inlined(function: F) -> F:
+    """A subroutine that is always merged into its caller, so that its arguments cost nothing."""
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
+    return register_jitable(**options)(function)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A C-ordered, read-only view or copy, so that one compiled version serves every caller."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
+def kernel_sources(folder: Traversable) -> list[Traversable]:
+    """The modules that import numba or this one. Compiled code may use nothing from the others."""
+    found = []
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir() and entry.name != "__pycache__":
+            found += kernel_sources(entry)
+        elif entry.name.endswith(".py") and _IMPORTS_THE_COMPILER.search(entry.read_bytes()):
+            found.append(entry)
+    return found
+
+
+@functools.cache
+def _fingerprint() -> str:
+    sources = b"".join(source.read_bytes() for source in kernel_sources(files("lecturepkg")))
+    return hashlib.sha256(sources).hexdigest()[:10]
+
+
+class _NamedBySources(CompileResultCacheImpl):
+    """Puts a fingerprint of every kernel's source into the name of each cached file.
+
+    A kernel's machine code contains that of the kernels it calls, but numba watches only the
+    caller's file. Left alone, it would go on running a callee that has since been changed.
+    """
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return super().get_filename_base(f"{fullname}-{_fingerprint()}", abiflags)
+
+
+class _Cache(FunctionCache):
+    _impl_class = _NamedBySources

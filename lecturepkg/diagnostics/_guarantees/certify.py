@@ -1,0 +1,148 @@
+"""Certificates for a fitted model, or for any table of votes."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._base.parameters import check_real
+from ..._tables import as_pandas, count_rows
+from .._examination import examine
+from .._margins.margin import true_classes
+from .._readers import read_rows
+from .._votes.poll import Poll
+from .._votes.vote_table import encode_votes
+from .certificate import Certificate
+from .certifying import certificate_of_model, certificate_of_poll, require_classifier
+
+
+def certify(
+    model: Any, X: Any, y: Any, *, oob: bool = False, delta: float = 0.05, weights: Any = None
+) -> Certificate:
+    r"""Upper limits on a classifier's true error, each right with probability ``1 - delta``.
+
+    .. math:: \varepsilon \le 2 \operatorname{up}\Big(g, \frac{\mathrm{KL} + \log(2 \sqrt{n_1}
+        / \delta)}{n_1}\Big), \qquad \varepsilon \le 4 \operatorname{up}\Big(t, \frac{2 \mathrm{KL}
+        + \log(2 \sqrt{n_2} / \delta)}{n_2}\Big),
+
+    where :math:`\operatorname{up}(q, c)` is the largest :math:`p` with
+    :math:`\operatorname{kl}(q, p) \le c`. These are ``first_order`` and ``tandem``
+    (:prf:ref:`thm-guarantees-certificates`). They need no spare rows, and are loose. On held-out
+    rows there is also the binomial limit ``held_out`` (:prf:ref:`thm-guarantees-binomial`), which
+    is far tighter. All assume that the rows are independent draws from the population of interest.
+
+    What is certified is the model's ``predict``, unless you give other weights. If it averages
+    probabilities, as scikit-learn's forests do, a member's loss on a row is the probability that
+    it gives to the wrong classes.
+
+    Parameters
+    ----------
+    model : fitted classifier
+        Bagging, a forest or AdaBoost, this package's or scikit-learn's, also in a pipeline or a
+        search. Any other that :doc:`/book/reference/models` lists gets ``held_out`` alone.
+    X : table of shape (n, p)
+        Rows that played no part in fitting, stopping or choosing the model; or with ``oob=True``
+        the training rows, in their order.
+    y : labels of shape (n,)
+        Their true classes.
+    oob : bool
+        Judge each member, and each pair, by the rows that it left out. At most 5,000 members.
+        A fitted search's candidates share ``delta``. What is learned from ``X`` without ``y``,
+        such as a scaler's means or the cuts of our trees' bins, is taken as fixed.
+    delta : float
+        The chance that a certificate is wrong, between 0 and 1.
+    weights : array of shape (B,), "first_order" or "tandem", optional
+        The members' weights; by default the model's own. A name chooses those that minimise that
+        certificate. ``"first_order"`` tends to keep one or two members, and to ruin the vote.
+
+    Returns
+    -------
+    Certificate
+
+    Raises
+    ------
+    ValueError
+        If the training rows are recognised without ``oob=True``; a part of them is not. With
+        ``oob=True``: if they are other rows, if the members were boosted, if weights steered their
+        samples, or if a step of the pipeline learned from ``y``.
+
+    Examples
+    --------
+    >>> from lecturepkg.bagging import RandomForestClassifier
+    >>> from lecturepkg.datasets import load_breast_cancer
+    >>> from lecturepkg.diagnostics import certify
+    >>> X, y = load_breast_cancer()
+    >>> forest = RandomForestClassifier(random_state=0).fit(X, y)
+    >>> result = certify(forest, X, y, oob=True)
+    >>> round(result.error, 2), round(result.first_order, 1)
+    (0.03, 0.3)
+    """
+    wrapping, reader, rows = read_rows(model, X)
+    require_classifier(reader)
+    return certificate_of_model(
+        reader,
+        wrapping,
+        rows,
+        true_classes(reader, X, y, count_rows(rows)),
+        lambda: examine(model, X).prediction,
+        oob=oob,
+        delta=delta,
+        weights=weights,
+    )
+
+
+def certify_from_votes(
+    votes: Any, y: Any, *, left_out: Any = None, delta: float = 0.05, weights: Any = None
+) -> Certificate:
+    """The certificates of :func:`certify`, for members of any origin.
+
+    Derived in :doc:`/book/12_guarantees`.
+
+    Parameters
+    ----------
+    votes : labels of shape (B, n)
+        ``votes[b][i]`` is the class that member ``b`` predicts for row ``i``. None may be missing.
+    y : labels of shape (n,)
+        The true classes.
+    left_out : booleans of shape (B, n), optional
+        True where member ``b`` was fitted without row ``i``. Its other votes are ignored. The
+        samples must have been drawn without regard to the data. By default all rows are held out.
+    delta : float
+        The chance that a certificate is wrong, between 0 and 1.
+    weights : array of shape (B,), "first_order" or "tandem", optional
+        The members' weights; by default equal. A name chooses those that minimise that
+        certificate. For ``held_out`` to hold, an array must not depend on these rows.
+
+    Returns
+    -------
+    Certificate
+
+    Examples
+    --------
+    Each of three members is wrong on a different tenth of the rows, so the vote is never wrong.
+
+    >>> import numpy as np
+    >>> from lecturepkg.diagnostics import certify_from_votes
+    >>> votes = [np.arange(10_000) % 10 != b for b in range(3)]
+    >>> result = certify_from_votes(votes, np.full(10_000, True))
+    >>> round(result.first_order, 3), round(result.tandem, 3), round(result.held_out, 4)
+    (0.225, 0.165, 0.0003)
+    """
+    delta = check_real("delta", delta, 0, 1, "()")
+    table, truth, n_classes = encode_votes(votes, y)
+    if left_out is not None:
+        left_out = _as_left_out(left_out, table.shape)
+    return certificate_of_poll(Poll.of_table(table, truth, n_classes, left_out), weights, delta)
+
+
+def _as_left_out(left_out: Any, shape: tuple[int, ...]) -> np.ndarray:
+    marks = np.asarray(as_pandas(left_out))
+    if marks.shape != shape:
+        raise ValueError(f"left_out must have the shape of votes, {shape}; got {marks.shape}.")
+    if marks.dtype != np.bool_:
+        raise TypeError(
+            f"left_out must hold True and False; got {marks.dtype}. "
+            "From counts of how often each row was drawn, pass counts == 0."
+        )
+    if not marks.any():
+        raise ValueError("left_out is False everywhere, so there are no out-of-bag votes.")
+    return marks

@@ -1,0 +1,294 @@
+"""Strength, correlation and the chain of inequalities that ends in Breiman's bound."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.display import TableDisplay
+from ..._base.messages import listed, warn
+from ..._base.parameters import check_flag
+from ..._tables import count_rows
+from .._margins.margin import true_classes
+from .._readers import voting
+from .._readers.wrappers import Wrapping, unwrap
+from .out_of_bag import are_the_training_rows, left_out_rows
+from .vote_table import Tally, encode_votes, stack_votes, tally
+
+_FORMULAS = {
+    "strength": "s = E M",
+    "correlation": "rho = Var M / (E sd)^2",
+    "error": "P(M <= 0)",
+    "cantelli": "Var M / (Var M + s^2)",
+    "chebyshev": "Var M / s^2",
+    "jensen": "rho E(sd^2) / s^2",
+    "bound": "rho (1 - s^2) / s^2",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class BreimanBound(TableDisplay):
+    r"""The chain ``error <= cantelli <= chebyshev <= jensen <= bound``, and what it is made of.
+
+    A row's rival is the wrong class with the most votes, the first in class order on a tie. A
+    member's raw margin :math:`m` is 1 if it votes for the true class, -1 if for the rival, and
+    otherwise 0. The margin :math:`M` is the mean of :math:`m` over members, and
+    :math:`\operatorname{sd}` is one member's standard deviation of :math:`m` over rows, with
+    divisor :math:`n`. Derived in :doc:`/book/03_breimans_theorem`.
+
+    The four bounds are ``inf`` unless the strength is positive. On a full table of votes the chain
+    holds up to rounding. Out of bag its links are estimates, and may be slightly out of order.
+
+    Attributes
+    ----------
+    strength : float
+        :math:`s = \mathbb{E} M`, from -1 to 1.
+    correlation : float
+        :math:`\bar\rho = \operatorname{Var} M / (\mathbb{E} \operatorname{sd})^2`: the mean
+        correlation of raw margins over all ordered pairs of members, self-pairs included, weighted
+        by their standard deviations. It is 0 if no member's raw margin varies.
+    error : float
+        :math:`\mathbb{P}(M \le 0)`, so a tied vote counts as an error.
+    cantelli : float
+        :math:`\operatorname{Var} M / (\operatorname{Var} M + s^2)`.
+    chebyshev : float
+        :math:`\operatorname{Var} M / s^2`.
+    jensen : float
+        :math:`\bar\rho \, \mathbb{E}(\operatorname{sd}^2) / s^2`.
+    bound : float
+        :math:`\bar\rho (1 - s^2) / s^2`, which is Breiman's. It can exceed 1.
+    margin_variance : float
+        :math:`\operatorname{Var} M`.
+    n_members, n_rows : int
+        How many members voted, and on how many rows.
+    oob : bool
+        Whether the votes were out of bag.
+    coverage : float
+        The share of the given rows that had a vote. It is below 1 only out of bag.
+
+    Examples
+    --------
+    >>> from lecturepkg.diagnostics import breiman_bound_from_votes
+    >>> breiman_bound_from_votes([[1, 1, 1, 0], [1, 1, 0, 0], [1, 1, 1, 1]], y=[1, 1, 1, 1])
+    BreimanBound
+                 value                 formula
+    strength       0.5                 s = E M
+    correlation 0.7898  rho = Var M / (E sd)^2
+    error         0.25               P(M <= 0)
+    cantelli      0.55   Var M / (Var M + s^2)
+    chebyshev    1.222             Var M / s^2
+    jensen       1.843       rho E(sd^2) / s^2
+    bound        2.369     rho (1 - s^2) / s^2
+    3 members on 4 rows. A bound of 1 or more says nothing about the error.
+    """
+
+    strength: float
+    correlation: float
+    error: float
+    cantelli: float
+    chebyshev: float
+    jensen: float
+    bound: float
+    margin_variance: float
+    n_members: int
+    n_rows: int
+    oob: bool = False
+    coverage: float = 1.0
+
+    def summary(self) -> pd.DataFrame:
+        """Strength, correlation and the chain, with the columns ``value`` and ``formula``."""
+        values = {name: getattr(self, name) for name in _FORMULAS}
+        return pd.DataFrame({"value": values, "formula": _FORMULAS})
+
+    def _remark(self) -> str:
+        members = f"{self.n_members:,} member{'s' * (self.n_members != 1)}"
+        remarks = [f"{members} on {self.n_rows:,} row{'s' * (self.n_rows != 1)}."]
+        if self.oob:
+            remarks.append("Out-of-bag estimates: the chain holds only approximately.")
+        if self.coverage < 1:
+            given = round(self.n_rows / self.coverage)
+            remarks.append(f"The other {given - self.n_rows:,} of {given:,} rows had no vote.")
+        if self.strength <= 0:
+            remarks.append("The strength is not positive, so the theorem gives no bound.")
+        elif self.bound >= 1:
+            remarks.append("A bound of 1 or more says nothing about the error.")
+        return " ".join(remarks)
+
+
+def breiman_bound(model: Any, X: Any, y: Any, *, oob: bool = False) -> BreimanBound:
+    r"""A voting ensemble's strength :math:`s`, its correlation :math:`\bar\rho`, and the bound
+
+    .. math:: \mathbb{P}(M \le 0) \le \bar\rho \, \frac{1 - s^2}{s^2} \qquad (s > 0).
+
+    Each member casts one vote, for the class that it predicts. scikit-learn's own ``predict``
+    averages probabilities instead, so where leaves are impure its error can differ from ``error``.
+    Time and memory are linear in members times rows. The bound explains an error and does not
+    certify one: it is usually several times too large. Derived in
+    :doc:`/book/03_breimans_theorem`.
+
+    Parameters
+    ----------
+    model : fitted classifier
+        A ``BaggingClassifier`` or ``RandomForestClassifier``, this package's or scikit-learn's,
+        or scikit-learn's ``ExtraTreesClassifier``; a ``Pipeline`` that ends in one; or a fitted
+        search for the best of them. There may be any number of classes.
+    X : table of shape (n, p)
+        Rows that the model has not seen; or with ``oob=True`` the training rows, in their order.
+        Training rows without ``oob=True`` get a warning.
+    y : labels of shape (n,)
+        Their true classes. All rows count equally, whatever weights the fit had.
+    oob : bool
+        Judge each row by the members that left it out, and each member by the rows that it left
+        out. Rows that every member drew are skipped, with a warning. With fewer than several
+        hundred members, voting noise inflates the correlation and the bound. A pipeline's earlier
+        steps have seen every row, so one that learns from ``y`` spoils the estimate.
+
+    Returns
+    -------
+    BreimanBound
+
+    Raises
+    ------
+    ValueError
+        With ``oob=True``, if no member left a row out, or if ``X`` and ``y`` are found not to be
+        the training rows. Their number is always checked. Members that are trees reveal other
+        rows, another order and other labels. Other members reveal other rows or another order
+        only if the model was fitted with ``oob_score=True``.
+
+    Examples
+    --------
+    >>> from lecturepkg.bagging import RandomForestClassifier
+    >>> from lecturepkg.datasets import load_ionosphere
+    >>> from lecturepkg.diagnostics import breiman_bound
+    >>> X, y = load_ionosphere()
+    >>> forest = RandomForestClassifier(random_state=0).fit(X, y)
+    >>> result = breiman_bound(forest, X, y, oob=True)
+    >>> round(result.strength, 1), result.error < result.cantelli < result.bound
+    (0.7, True)
+    """
+    oob = check_flag("oob", oob)
+    wrapping, last = unwrap(model)
+    reader = voting.read_voters(last)
+    if reader is None:
+        raise no_equal_votes(last)
+    inputs = reader.checked(wrapping.transform(X))
+    truth = true_classes(reader, X, y, count_rows(inputs))
+    return bound_of_members(reader, wrapping, inputs, truth, oob=oob)
+
+
+def bound_of_members(
+    reader: voting.Members, wrapping: Wrapping, inputs: Any, truth: np.ndarray, *, oob: bool
+) -> BreimanBound:
+    """The chain, from rows that a pipeline has prepared and the reader has checked."""
+    n_classes = len(reader.classes)
+    table = stack_votes(reader.votes(inputs), len(reader.model.estimators_), n_classes)
+    if oob:
+        table[~left_out_rows(reader, wrapping, inputs, truth)] = n_classes
+    elif are_the_training_rows(reader, inputs, truth):
+        warn(
+            "X holds the rows that the model was fitted on, and most members have seen each of "
+            "them, so the strength and the bound flatter it. Use oob=True, or held-out rows."
+        )
+    counts = tally(table, truth, n_classes)
+    result = _chain(counts, oob=oob)
+    if result.coverage < 1:
+        skipped = np.bincount(truth, counts.voters == 0)
+        sizes = np.bincount(truth)
+        k = np.argmax(skipped / np.maximum(sizes, 1))
+        warn(
+            f"{len(truth) - result.n_rows} of {len(truth)} rows were drawn by every member, so "
+            f"they have no out-of-bag vote and are skipped: {skipped[k]:.0f} of the {sizes[k]} in "
+            f"class {listed([reader.classes[k]])}. Raise n_estimators or, if the fit had uneven "
+            "weights, use held-out rows."
+        )
+    return result
+
+
+def breiman_bound_from_votes(votes: Any, y: Any) -> BreimanBound:
+    r"""The chain up to :math:`\bar\rho (1 - s^2) / s^2`, for any table of equal votes.
+
+    This is :func:`breiman_bound` for members of any origin. Derived in
+    :doc:`/book/03_breimans_theorem`.
+
+    Parameters
+    ----------
+    votes : labels of shape (B, n)
+        ``votes[b][i]`` is the class that member ``b`` predicts for row ``i``. None may be missing.
+    y : labels of shape (n,)
+        The true classes. The classes are all labels in ``votes`` or ``y``, in sorted order.
+
+    Returns
+    -------
+    BreimanBound
+
+    Examples
+    --------
+    Each member is wrong on a different row, so the vote is never wrong.
+
+    >>> from lecturepkg.diagnostics import breiman_bound_from_votes
+    >>> votes = [["b", "a", "a"], ["a", "b", "a"], ["a", "a", "b"]]
+    >>> result = breiman_bound_from_votes(votes, ["a", "a", "a"])
+    >>> round(result.strength, 3), result.correlation, result.bound
+    (0.333, 0.0, 0.0)
+    """
+    return _chain(tally(*encode_votes(votes, y)), oob=False)
+
+
+def no_equal_votes(model: Any) -> TypeError:
+    """The refusal of a model that is not bagging or a forest of classifiers."""
+    return TypeError(
+        f"Cannot read equal votes from a model of type {type(model).__name__}. Supported are "
+        f"{voting.VOTERS}, also in a Pipeline or a fitted search. For any other ensemble, "
+        "pass its members' predictions to breiman_bound_from_votes."
+    )
+
+
+def _chain(counts: Tally, *, oob: bool) -> BreimanBound:
+    covered, active = counts.voters > 0, counts.cast > 0
+    lead, voters = counts.lead[covered], counts.voters[covered]
+    right, rival, cast = counts.right[active], counts.rival[active], counts.cast[active]
+
+    s = _exact_mean(lead, voters)
+    variance = float(np.mean((lead / voters - s) ** 2))
+    # Var m = p1 + p2 - (p1 - p2)^2 for the shares of right and rival votes. Integers cannot cancel
+    # to a negative number.
+    sd = np.sqrt(cast * (right + rival) - (right - rival) ** 2) / cast
+    if variance > 0 and not sd.any():
+        raise ValueError(
+            "The members left out too few rows to estimate a correlation. Use held-out rows."
+        )
+    rho = variance / float(sd.mean()) ** 2 if variance > 0 else 0.0
+    if not oob:
+        # On a full table only rounding can take it above 1.
+        rho = min(rho, 1.0)
+
+    cantelli = chebyshev = jensen = bound = math.inf
+    if s > 0:
+        cantelli = variance / (variance + s**2)
+        chebyshev = variance / s**2
+        jensen = rho * float(np.mean(sd**2)) / s**2
+        bound = rho * (1 - s**2) / s**2
+    return BreimanBound(
+        strength=s,
+        correlation=rho,
+        error=float(np.mean(lead <= 0)),
+        cantelli=cantelli,
+        chebyshev=chebyshev,
+        jensen=jensen,
+        bound=bound,
+        margin_variance=variance,
+        n_members=len(cast),
+        n_rows=len(lead),
+        oob=oob,
+        coverage=float(covered.mean()),
+    )
+
+
+def _exact_mean(lead: np.ndarray, voters: np.ndarray) -> float:
+    """The mean of ``lead / voters``, rounded once, so that a strength of 0 is never 1e-17."""
+    totals = np.bincount(voters, weights=lead)
+    exact = sum(Fraction(int(totals[size]), int(size)) for size in np.flatnonzero(totals))
+    return float(exact / len(lead))
