@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from os.path import commonprefix
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,12 +23,12 @@ _LONGEST_MEASURED = 200
 _NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
-def printable(text: Any) -> str:
+def printable(text: object) -> str:
     """Text on one line, without the characters that no font draws and no XML parser accepts."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(text))
 
 
-def short_names(names: Iterable[Any], fits: Callable[[str], bool]) -> list[str]:
+def short_names(names: Iterable[object], fits: Callable[[str], bool]) -> list[str]:
     """The names as printable text, each cut in the middle until it fits, and still distinct."""
     whole = [printable(name) for name in names]
     short = {name: _shortened(name, fits) for name in whole}
@@ -49,19 +48,19 @@ def short_names(names: Iterable[Any], fits: Callable[[str], bool]) -> list[str]:
     return [short[name] for name in whole]
 
 
-def quoted(names: Iterable[Any], most: int = 5) -> str:
+def quoted(names: Iterable[object], most: int = 5) -> str:
     """The first few names or values, for a sentence. Long text is cut in the middle."""
 
-    def cut(name: Any) -> Any:
+    def cut(name: object) -> object:
         is_text = isinstance(name, str)
         return _shortened(str(name), lambda text: len(text) <= _LONGEST_LABEL) if is_text else name
 
     return listed(map(cut, names), most)
 
 
-def value_as_text(value: Any) -> str:
+def value_as_text(value: object) -> str:
     """One entry of a table as a person would write it."""
-    if pd.api.types.is_scalar(value) and pd.isna(value):
+    if pd.api.types.is_scalar(value) and pd.isna([value])[0]:
         return "(missing)"
     if isinstance(value, float | np.floating):
         number = float(value)

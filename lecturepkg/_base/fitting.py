@@ -2,16 +2,17 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Concatenate, ParamSpec, TypeVar
 
-F = TypeVar("F", bound=Callable[..., Any])
+E = TypeVar("E")
+P = ParamSpec("P")
 
 
-def all_or_nothing(fit: F) -> F:
+def all_or_nothing(fit: Callable[Concatenate[E, P], E]) -> Callable[Concatenate[E, P], E]:
     """Start ``fit`` without the last fit's attributes; restore them on an error or Ctrl-C."""
 
     @functools.wraps(fit)
-    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+    def guarded(self: E, /, *args: P.args, **kwargs: P.kwargs) -> E:
         before = dict(vars(self))
         try:
             for name in before:
@@ -22,4 +23,4 @@ def all_or_nothing(fit: F) -> F:
             self.__dict__ = before
             raise
 
-    return cast(F, guarded)
+    return guarded

@@ -5,14 +5,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import numpy as np
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
 
 
-def listed(items: Iterable[Any], most: int = 5) -> str:
+def listed(items: Iterable[object], most: int = 5) -> str:
     """Quote the first few items, for an error message."""
     values = [item.item() if isinstance(item, np.generic) else item for item in items]
     more = f" and {len(values) - most} more" if len(values) > most else ""

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
+T = TypeVar("T")
 
-def check_integer(name: str, value: Any, low: int = 1, high: int | None = None) -> int:
+
+def check_integer(name: str, value: object, low: int = 1, high: int | None = None) -> int:
     """Require an integer from ``low`` to ``high``, both included."""
     wanted = f"an integer of at least {low}" if high is None else f"an integer in {low}..{high}"
     if isinstance(value, bool) or not isinstance(value, Integral):
@@ -19,7 +21,7 @@ def check_integer(name: str, value: Any, low: int = 1, high: int | None = None) 
 
 
 def check_optional_integer(
-    name: str, value: Any, low: int = 1, high: int | None = None
+    name: str, value: object, low: int = 1, high: int | None = None
 ) -> int | None:
     """Require ``None`` or an integer from ``low`` to ``high``."""
     return None if value is None else check_integer(name, value, low, high)
@@ -27,7 +29,7 @@ def check_optional_integer(
 
 def check_real(
     name: str,
-    value: Any,
+    value: object,
     low: float = -math.inf,
     high: float = math.inf,
     ends: Literal["[]", "()", "(]", "[)"] = "[]",
@@ -46,21 +48,21 @@ def check_real(
     return number
 
 
-def check_choice(name: str, value: Any, choices: Collection[str | None]) -> Any:
+def check_choice(name: str, value: T, choices: Collection[str | None]) -> T:
     """Require one of a few named options."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
     return value
 
 
-def check_flag(name: str, value: Any) -> bool:
+def check_flag(name: str, value: object) -> bool:
     """Require True or False, so that a string such as "no" is not read as true."""
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
 
 
-def check_n_jobs(value: Any) -> int | None:
+def check_n_jobs(value: object) -> int | None:
     """Require ``None`` or a count of workers in joblib's sense."""
     if value is None:
         return None

@@ -4,8 +4,8 @@
 of a reader is ``diagnostics.Reader``.
 """
 
-from collections.abc import Sequence
-from typing import Any, Protocol, Self, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,11 +30,25 @@ Targets: TypeAlias = Vector
 # How much each row counts. With None, all count equally.
 Weights: TypeAlias = Vector | None
 
+# ``categorical_features``: "auto", names, positions, a mask, or None for no column.
+CategoricalFeatures: TypeAlias = Literal["auto"] | Iterable[Hashable] | None
+# ``class_weight``: "balanced", or a weight for each label.
+ClassWeight: TypeAlias = str | Mapping[Any, float] | None
+
 
 class Model(Protocol):
     """A fitted model of any library."""
 
     def predict(self, X: Table) -> np.ndarray: ...
+
+
+class ProbabilityModel(Model, Protocol):
+    """A fitted classifier that gives a probability for each of its classes."""
+
+    @property
+    def classes_(self) -> np.ndarray: ...
+
+    def predict_proba(self, X: Table) -> np.ndarray: ...
 
 
 class Learner(Model, Protocol):
@@ -45,3 +59,15 @@ class Learner(Model, Protocol):
     def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 
     def set_params(self, **params: object) -> Self: ...
+
+
+class Splitter(Protocol):
+    """One of scikit-learn's cross-validation splitters, such as ``KFold``."""
+
+    def split(
+        self, X: Table, y: Vector, groups: Labels | None = None
+    ) -> Iterable[tuple[np.ndarray, np.ndarray]]: ...
+
+
+# ``cv``: a number of folds, a splitter, or pairs of training rows and held-out rows.
+CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[Vector, Vector]] | None

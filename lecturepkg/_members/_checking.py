@@ -1,24 +1,24 @@
 """What an ensemble asks of the estimator that it is given as a member."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, get_tags
 
 
-def is_estimator(candidate: Any) -> bool:
+def is_estimator(candidate: object) -> bool:
     """Whether this is an instance of a scikit-learn estimator, and not the class or a stranger."""
     return hasattr(candidate, "__sklearn_tags__") and not isinstance(candidate, type)
 
 
-def classifies(candidate: Any) -> bool:
+def classifies(candidate: object) -> bool:
     """Like ``is_classifier``, which raises on anything that is not an estimator."""
     return is_estimator(candidate) and is_classifier(candidate)
 
 
 def check_member(
-    candidate: Any,
+    candidate: object,
     kind: Literal["classifier", "regressor"] | None,
     *,
     name: str = "estimator",
@@ -40,7 +40,7 @@ def check_member(
     raise TypeError(f"{name} must be {wanted}; got {candidate!r}, which {fault}. {advice}".strip())
 
 
-def accepting_input_of(members: Any, tags: Tags) -> Tags:
+def accepting_input_of(members: object, tags: Tags) -> Tags:
     """Let an ensemble's tags promise the missing values and sparse input that its members take.
 
     ``members`` is one estimator or a list of them.

@@ -9,6 +9,11 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 
+from .._base.types import (
+    Learner,
+    Model,
+    Table,
+)
 from .._runtime.seeds import seeded_clone
 from .._tables import take_rows
 from ._checking import classifies
@@ -27,8 +32,8 @@ def blaming(action: str) -> Iterator[None]:
 
 
 def fit_member(
-    estimator: Any,
-    X: Any,
+    estimator: Learner,
+    X: Table,
     y: np.ndarray,
     *,
     name: str,
@@ -57,20 +62,26 @@ def fit_member(
         return member
 
 
-def _class_weights(member: Any) -> dict[str, dict[Any, float]]:
+def _class_weights(member: Learner) -> dict[str, dict[Any, float]]:
     """The settings, nested ones too, that weigh classes by their labels."""
     settings = member.get_params().items()
     return {k: v for k, v in settings if k.endswith("class_weight") and isinstance(v, dict)}
 
 
-def _drop_weights_of_absent_classes(member: Any, all_y: np.ndarray, y: np.ndarray) -> None:
+def _drop_weights_of_absent_classes(member: Learner, all_y: np.ndarray, y: np.ndarray) -> None:
     """scikit-learn takes a weight for a class that the sample lacks for a misspelling."""
     for setting, weights in _class_weights(member).items():
         absent = set(all_y.tolist()) - set(y.tolist())
         member.set_params(**{setting: {k: w for k, w in weights.items() if k not in absent}})
 
 
-def _fit_classifier(member: Any, X: Any, y: np.ndarray, sample_weight: Any, groups: Any) -> Any:
+def _fit_classifier(
+    member: Learner,
+    X: Table,
+    y: np.ndarray,
+    sample_weight: np.ndarray | None,
+    groups: np.ndarray | None,
+) -> Model:
     if (y == y[0]).all():
         # Many classifiers refuse a sample of one class, and there is only one thing to say of it.
         return DummyClassifier().fit(np.zeros((len(y), 1)), y)

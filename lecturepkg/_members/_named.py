@@ -1,6 +1,7 @@
 """Members that the user lists as (name, estimator) pairs."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from .._base.messages import listed
 from .._base.storing import Estimator
 
 
-def named_pairs(estimators: Any) -> list[tuple[str, Any]]:
+def named_pairs(estimators: object) -> list[tuple[str, Any]]:
     """The (name, estimator) pairs, or none if ``estimators`` is anything else."""
-    well_formed = isinstance(estimators, list | tuple) and all(
+    if not isinstance(estimators, list | tuple):
+        return []
+    well_formed = all(
         isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
         for pair in estimators
     )
@@ -32,7 +35,7 @@ class NamedEnsemble(Estimator):
                 params |= {f"{name}__{key}": value for key, value in member.get_params().items()}
         return params
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters, replace a member by its name, or set one's own as ``name__key``."""
         self.estimators = params.pop("estimators", self.estimators)
         pairs = named_pairs(self.estimators)
@@ -61,15 +64,16 @@ class NamedEnsemble(Estimator):
         return kept
 
 
-def classes_of_fitted(members: dict[str, Any]) -> np.ndarray:
+def classes_of_fitted(members: Mapping[str, object]) -> np.ndarray:
     """Every label that one of these fitted classifiers knows."""
+    each = []
     for name, member in members.items():
         if not hasattr(member, "classes_"):
             raise ValueError(
                 f"cv='prefit' needs fitted members, and {name!r} has no classes_. Fit it first; "
                 "wrap it in FrozenEstimator if the ensemble is cloned, as in a grid search."
             )
-    each = [np.asarray(member.classes_) for member in members.values()]
+        each.append(np.asarray(member.classes_))
     if len({isinstance(labels[0], str) for labels in each}) > 1:
         raise ValueError("Some members' classes_ are text and others' are not. Use one coding.")
     return np.unique(np.concatenate(each))

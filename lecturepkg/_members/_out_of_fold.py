@@ -1,11 +1,17 @@
 """What members predict for rows that they were not fitted to."""
 
+from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
+from .._base.types import (
+    CrossValidation,
+    Learner,
+    Table,
+)
 from .._tables import take_rows
 from ._fitting import fit_member
 from ._predicting import member_numbers, member_probabilities
@@ -16,7 +22,12 @@ Fold: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 def make_folds(
-    cv: Any, X: Any, y: np.ndarray, groups: np.ndarray | None = None, *, stratify: bool
+    cv: CrossValidation,
+    X: Table,
+    y: np.ndarray,
+    groups: np.ndarray | None = None,
+    *,
+    stratify: bool,
 ) -> list[Fold]:
     """The folds of a count, a splitter or a list of splits. A count keeps each group together."""
     if groups is not None and (cv is None or isinstance(cv, Integral)):
@@ -31,9 +42,9 @@ def make_folds(
 
 
 def out_of_fold(
-    members: dict[str, Any],
+    members: Mapping[str, Learner],
     folds: list[Fold],
-    X: Any,
+    X: Table,
     y: np.ndarray,
     *,
     classes: np.ndarray | None = None,
@@ -63,8 +74,8 @@ def out_of_fold(
 
 
 def _held_out(
-    task: tuple[str, Any, Fold],
-    X: Any,
+    task: tuple[str, Learner, Fold],
+    X: Table,
     y: np.ndarray,
     classes: np.ndarray | None,
     sample_weight: np.ndarray | None,

@@ -1,26 +1,29 @@
 """What a fitted member says, checked and lined up with the ensemble's classes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from .._base.types import (
+    Model,
+    ProbabilityModel,
+    Table,
+)
 from .._tables import as_targets, count_rows, positions_of_labels
 from ._fitting import blaming
 
 
-def member_numbers(member: Any, X: Any, *, name: str) -> np.ndarray:
+def member_numbers(member: Model, X: Table, *, name: str) -> np.ndarray:
     """A regressor's predictions: one finite float64 a row."""
     return as_targets(_predictions(member, X, name), count_rows(X), f"The prediction of {name}")
 
 
-def member_votes(member: Any, X: Any, classes: np.ndarray, *, name: str) -> np.ndarray:
+def member_votes(member: Model, X: Table, classes: np.ndarray, *, name: str) -> np.ndarray:
     """A classifier's predictions, as positions in ``classes``."""
     labels = _predictions(member, X, name)
     return positions_of_labels(labels, classes, count_rows(X), f"The prediction of {name}")
 
 
-def _predictions(member: Any, X: Any, name: str) -> np.ndarray:
+def _predictions(member: Model, X: Table, name: str) -> np.ndarray:
     with blaming(f"{name} ({type(member).__name__}) was predicting"):
         predictions = np.ravel(member.predict(X))
     if n_missing := np.count_nonzero(pd.isna(predictions)):
@@ -31,7 +34,9 @@ def _predictions(member: Any, X: Any, name: str) -> np.ndarray:
     return predictions
 
 
-def member_probabilities(member: Any, X: Any, classes: np.ndarray, *, name: str) -> np.ndarray:
+def member_probabilities(
+    member: ProbabilityModel, X: Table, classes: np.ndarray, *, name: str
+) -> np.ndarray:
     """``predict_proba`` with a column for each of ``classes``; 0 for one it has never seen.
 
     They keep the member's precision, which tells how nearly they can add up to 1.

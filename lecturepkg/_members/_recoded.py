@@ -6,6 +6,12 @@ import numpy as np
 from sklearn.base import clone
 
 from .._base.storing import Estimator
+from .._base.types import (
+    Labels,
+    Learner,
+    Table,
+    Weights,
+)
 from .._tables import ClassifierMixin
 from ._metadata import call_fit
 
@@ -13,16 +19,18 @@ from ._metadata import call_fit
 class RecodedClassifier(ClassifierMixin, Estimator):
     """Fits ``estimator_`` to positions in ``classes_``, and lends it every other attribute."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Learner) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Table, y: np.ndarray, sample_weight: Weights = None, groups: Labels | None = None
+    ) -> Self:
         self.classes_, positions = np.unique(y, return_inverse=True)
         self.estimator_ = clone(self.estimator)
         call_fit(self.estimator_, X, positions, sample_weight, groups)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         return self.classes_[np.ravel(self.estimator_.predict(X)).astype(np.intp)]
 
     def __getattr__(self, name: str) -> Any:

@@ -1,7 +1,7 @@
 """Running an ensemble's independent members through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context, get_config
@@ -14,8 +14,8 @@ T = TypeVar("T")
 
 def run_members(
     function: Callable[..., T],
-    tasks: Sequence[Any],
-    *shared: Any,
+    tasks: Sequence[object],
+    *shared: object,
     n_jobs: int | None,
     verbose: bool = False,
     label: str = "members",
@@ -43,7 +43,7 @@ def run_members(
     return progress(results, verbose=verbose, label=label, total=len(tasks))
 
 
-def _run_configured(function: Callable[..., T], config: dict[str, Any], *arguments: Any) -> T:
+def _run_configured(function: Callable[..., T], config: dict[str, object], *arguments: object) -> T:
     # scikit-learn's settings belong to a thread, so a worker would lose the caller's.
     with config_context(**config):
         return function(*arguments)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from .._base.limits import MEMBERS
+from .._base.types import Learner
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -56,7 +57,7 @@ def make_generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(draw_seeds(random_state, 1)[0])
 
 
-def seeded_clone(estimator: Any, seed: int) -> Any:
+def seeded_clone(estimator: Learner, seed: int) -> Learner:
     """An unfitted copy with every ``random_state`` in it, nested ones too, set from ``seed``."""
     member = clone(estimator)
     names = sorted(n for n in member.get_params() if n.rpartition("__")[2] == "random_state")

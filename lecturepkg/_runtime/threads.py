@@ -7,7 +7,7 @@ numba's own parallel layers either abort when two Python threads enter them or d
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from joblib import cpu_count
 
@@ -33,7 +33,7 @@ class ThreadTeam:
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def split(self, kernel: Callable[..., T], count: int, *arguments: Any, work: int) -> list[T]:
+    def split(self, kernel: Callable[..., T], count: int, *arguments: object, work: int) -> list[T]:
         """Call ``kernel(start, stop, *arguments)`` on consecutive parts of ``range(count)``.
 
         ``work`` estimates the operations in all; small jobs stay on the calling thread. The parts

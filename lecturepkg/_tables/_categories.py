@@ -1,6 +1,6 @@
 """Columns of categories, which enter the matrix as positions in a list that the schema keeps."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -8,6 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import listed, warn
+from .._base.types import (
+    CategoricalFeatures,
+    Table,
+)
 from ._containers import as_pandas, column_names, names_of
 from ._kinds import TIMES, Kind, as_floats, kind_of, kinds_of
 
@@ -20,17 +24,18 @@ _LOOKS_LIKE = {
 }
 
 
-def as_frame(X: Any) -> pd.DataFrame | None:
+def as_frame(X: Table) -> pd.DataFrame | None:
     """X with a dtype for each column, or ``None`` if it is no table."""
     if names_of(X) is not None:
         return as_pandas(X)
     # As objects, or one word would turn every number in the list into text.
     values = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
-    is_table = isinstance(values, np.ndarray) and values.ndim == 2
-    return pd.DataFrame(values, copy=False) if is_table else None
+    if isinstance(values, np.ndarray) and values.ndim == 2:
+        return pd.DataFrame(values, copy=False)
+    return None
 
 
-def choose_columns(X: Any, frame: pd.DataFrame, categorical: Any) -> list[int]:
+def choose_columns(X: Table, frame: pd.DataFrame, categorical: CategoricalFeatures) -> list[int]:
     """The positions that ``categorical_features`` names: "auto", a list or a mask."""
     if isinstance(categorical, str) and categorical == "auto":
         chosen = [j for j, kind in enumerate(kinds_of(frame)) if kind in ("text", "category")]
@@ -41,7 +46,7 @@ def choose_columns(X: Any, frame: pd.DataFrame, categorical: Any) -> list[int]:
         for j in chosen:
             _warn_if_mistaken(frame.iloc[:, j], names[j])
         return chosen
-    if isinstance(categorical, str) or not np.iterable(categorical):
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
         raise ValueError(
             "categorical_features must be 'auto', None, a list of names or positions, or a mask; "
             f"got {categorical!r}."
@@ -51,7 +56,7 @@ def choose_columns(X: Any, frame: pd.DataFrame, categorical: Any) -> list[int]:
 
 
 def positions_of_columns(
-    wanted: list[Any], names: list[Hashable], n_columns: int, argument: str
+    wanted: Sequence[object], names: list[Hashable], n_columns: int, argument: str
 ) -> list[int]:
     """The sorted positions of the columns that an argument gives by name, position or mask."""
     if wanted and all(isinstance(each, bool | np.bool_) for each in wanted):
@@ -59,8 +64,8 @@ def positions_of_columns(
             raise ValueError(
                 f"{argument} is a mask of length {len(wanted)}, but X has {n_columns} columns."
             )
-        return np.flatnonzero(wanted).tolist()
-    position = {name: j for j, name in enumerate(names)}
+        return np.flatnonzero(np.array(wanted)).tolist()
+    position: dict[object, int] = {name: j for j, name in enumerate(names)}
     # An integer is a position, unless columns have integers as names.
     if not any(isinstance(name, Integral) for name in names):
         position |= {j: j for j in range(n_columns)}
@@ -131,7 +136,9 @@ def coded_kind(column: pd.Series) -> Kind:
     return "category" if kind in ("text", "object") else kind
 
 
-def with_codes(X: Any, frame: pd.DataFrame, categories: dict[int, Any]) -> pd.DataFrame:
+def with_codes(
+    X: Table, frame: pd.DataFrame, categories: Mapping[int, Sequence[Hashable]]
+) -> pd.DataFrame:
     """A copy of the frame in which these columns hold their codes."""
     frame = frame.copy(deep=False)
     for j, values in categories.items():

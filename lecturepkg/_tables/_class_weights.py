@@ -1,16 +1,18 @@
 """The ``class_weight`` argument of classifiers."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from .._base.messages import listed
 from .._base.parameters import check_real
+from .._base.types import (
+    ClassWeight,
+)
 
 
 def times_class_weight(
-    weights: np.ndarray, class_weight: Any, classes: np.ndarray, truth: np.ndarray
+    weights: np.ndarray, class_weight: ClassWeight, classes: np.ndarray, truth: np.ndarray
 ) -> np.ndarray:
     """Each row's weight times its class's. ``truth`` holds the rows' positions in ``classes``.
 

@@ -10,8 +10,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .._base.types import (
+    Table,
+)
 
-def as_narwhals(X: Any) -> Any:
+
+def as_narwhals(X: object) -> Any:
     """A Polars or Arrow table or column as narwhals sees it, or ``None`` for anything else."""
     if isinstance(X, np.ndarray | pd.DataFrame | pd.Series | list | tuple):
         return None
@@ -24,7 +28,7 @@ def as_narwhals(X: Any) -> Any:
     return nw.from_arrow(X, backend="pyarrow") if hasattr(X, "column_names") else None
 
 
-def as_pandas(X: Any) -> Any:
+def as_pandas(X: object) -> Any:
     """A table or column of another library as pandas' own. Anything else comes back as it is."""
     wrapped = as_narwhals(X)
     if isinstance(wrapped, nw.Series):
@@ -39,7 +43,7 @@ def as_pandas(X: Any) -> Any:
     return pd.DataFrame(dict(zip(wrapped.columns, values, strict=True)), copy=False)
 
 
-def _values(column: Any, dtype: Any) -> Any:
+def _values(column: nw.Series[Any], dtype: nw.dtypes.DType) -> Any:
     """A column as an array that pandas takes, with its categories and its missing values."""
     if isinstance(dtype, nw.Enum):
         return pd.Categorical(column.to_list(), categories=dtype.categories)
@@ -52,7 +56,7 @@ def _values(column: Any, dtype: Any) -> Any:
     return column.to_list() if dtype.is_nested() else column.to_numpy()
 
 
-def names_of(X: Any) -> list[Hashable] | None:
+def names_of(X: object) -> list[Hashable] | None:
     """The names of a table's columns, of whatever type, or ``None`` if it is not a data frame."""
     if isinstance(X, pd.DataFrame):
         return [*X.columns.tolist()]
@@ -60,17 +64,17 @@ def names_of(X: Any) -> list[Hashable] | None:
     return list(wrapped.columns) if isinstance(wrapped, nw.DataFrame) else None
 
 
-def column_names(X: Any, n_columns: int) -> list[Hashable]:
+def column_names(X: Table, n_columns: int) -> list[Hashable]:
     """The names of a table's columns, or x0, x1, ... as in scikit-learn."""
     return names_of(X) or [f"x{j}" for j in range(n_columns)]
 
 
-def count_rows(X: Any) -> int:
+def count_rows(X: Table) -> int:
     """The length of a table, a sparse matrix or a list of documents."""
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
-def count_columns(X: Any) -> int | None:
+def count_columns(X: Table) -> int | None:
     """The width of a table, or ``None`` for rows that have no columns, such as documents."""
     if isinstance(X, list | tuple):
         widths = {len(row) if isinstance(row, list | tuple | np.ndarray) else None for row in X}
@@ -79,25 +83,29 @@ def count_columns(X: Any) -> int | None:
     return shape[1] if len(shape) > 1 else None
 
 
-def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+def take_rows(X: Table, rows: np.ndarray | slice) -> Any:
     """Rows by position, in the kind of object that X is."""
     if isinstance(X, pd.DataFrame | pd.Series):
         return X.iloc[rows]
-    if isinstance(X, list | tuple) and not isinstance(rows, slice):
-        return [X[i] for i in rows]
-    wrapped = as_narwhals(X)
-    return X[rows] if wrapped is None else wrapped[rows].to_native()
+    if isinstance(X, list | tuple):
+        return X[rows] if isinstance(rows, slice) else [X[i] for i in rows]
+    return _take(X, rows)
 
 
-def take_columns(X: Any, columns: np.ndarray) -> Any:
+def take_columns(X: Table, columns: np.ndarray) -> Any:
     """Columns by position, in the kind of table that X is."""
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, columns]
+    return _take(X, (slice(None), columns.tolist()))
+
+
+def _take(X: Any, index: object) -> Any:
+    """Index an array, a sparse matrix, or a table of Polars or Arrow."""
     wrapped = as_narwhals(X)
-    return X[:, columns] if wrapped is None else wrapped[:, columns.tolist()].to_native()
+    return X[index] if wrapped is None else wrapped[index].to_native()
 
 
-def as_given(X: Any, *, min_rows: int = 1) -> Any:
+def as_given(X: Table, *, min_rows: int = 1) -> Any:
     """X for a user's own estimator, which judges the values: unchanged, if rows can be taken.
 
     Lists of numbers become an array, and a sparse matrix gets a format that has rows.
@@ -120,7 +128,7 @@ def as_given(X: Any, *, min_rows: int = 1) -> Any:
     return X
 
 
-def _holds_objects(X: Any) -> bool:
+def _holds_objects(X: Table) -> bool:
     """Whether the rows are documents, records or the like, which an array of numbers is not."""
     if sparse.issparse(X):
         return False

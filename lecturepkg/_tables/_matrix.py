@@ -9,12 +9,15 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._base.messages import listed
+from .._base.types import (
+    Table,
+)
 from ._containers import as_pandas, column_names, names_of
 from ._kinds import ORDERED, Kind, as_floats, kinds_of
 
 
 def as_matrix(
-    X: Any,
+    X: Table,
     *,
     allow_nan: bool = False,
     allow_infinity: bool = False,
@@ -30,7 +33,7 @@ def as_matrix(
 
 
 def matrix_and_kinds(
-    X: Any, *, name: str = "X", min_rows: int = 1, ticks: bool = False
+    X: Table, *, name: str = "X", min_rows: int = 1, ticks: bool = False
 ) -> tuple[np.ndarray, tuple[Kind, ...]]:
     """The matrix, which may hold NaN or infinity, and what each of its columns was.
 
@@ -57,7 +60,7 @@ def matrix_and_kinds(
     return matrix, kinds or ("number",) * matrix.shape[1]
 
 
-def _with_typed_columns(X: Any) -> Any:
+def _with_typed_columns(X: Table) -> Any:
     """A pandas frame, unless X is plain numbers or something for ``check_array`` to judge."""
     if names_of(X) is not None:
         return as_pandas(X)
@@ -85,9 +88,9 @@ def _frame_to_floats(
     return matrix
 
 
-def as_sparse(X: Any, *, allow_nan: bool, min_rows: int = 1) -> Any:
+def as_sparse(X: Table, *, allow_nan: bool, min_rows: int = 1) -> Any:
     """A float64 CSR or CSC array whose indices are in range, sorted and distinct."""
-    X = check_array(
+    checked = check_array(
         X,
         accept_sparse=["csr", "csc"],
         dtype=np.float64,
@@ -95,7 +98,7 @@ def as_sparse(X: Any, *, allow_nan: bool, min_rows: int = 1) -> Any:
         ensure_min_samples=min_rows,
         input_name="X",
     )
-    matrix = sparse.csr_array(X) if X.format == "csr" else sparse.csc_array(X)
+    matrix = sparse.csr_array(checked) if checked.format == "csr" else sparse.csc_array(checked)
     matrix.check_format(full_check=True)
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
@@ -103,7 +106,7 @@ def as_sparse(X: Any, *, allow_nan: bool, min_rows: int = 1) -> Any:
     return matrix
 
 
-def check_finite(matrix: np.ndarray, X: Any, *, allow_nan: bool, name: str = "X") -> None:
+def check_finite(matrix: np.ndarray, X: Table, *, allow_nan: bool, name: str = "X") -> None:
     """Refuse infinity or NaN in the matrix, under the names of the table X that it came from."""
     # A finite sum clears every entry without an n x p mask.
     with np.errstate(over="ignore", invalid="ignore"):

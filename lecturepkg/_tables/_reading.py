@@ -1,5 +1,6 @@
 """The way into an estimator: once in ``fit``, and once in every method that takes new rows."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,15 @@ from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.storing import Estimator
+from .._base.types import (
+    CategoricalFeatures,
+    Labels,
+    Shaped,
+    Table,
+    Vector,
+    Weights,
+)
 from ._categories import as_frame, categories_of, choose_columns, coded_kind, with_codes
 from ._containers import as_given, count_columns, names_of
 from ._kinds import Kind
@@ -20,16 +30,16 @@ _ATTRIBUTES = ("_schema", "n_features_in_", "feature_names_in_")
 
 
 def read_training(
-    estimator: Any,
-    X: Any,
-    y: Any,
+    estimator: Estimator,
+    X: Table,
+    y: Vector | None,
     *,
-    sample_weight: Any = None,
-    groups: Any = None,
+    sample_weight: Weights = None,
+    groups: Labels | None = None,
     for_members: bool = False,
     allow_nan: bool = False,
     allow_sparse: bool = False,
-    categorical: Any = None,
+    categorical: CategoricalFeatures = None,
     min_rows: int = 1,
 ) -> Any:
     """Record the schema of X on the estimator, and hold what stands beside X to its rows.
@@ -63,8 +73,8 @@ def read_training(
 
 
 def read_new(
-    estimator: Any,
-    X: Any,
+    estimator: object,
+    X: Table,
     *,
     for_members: bool = False,
     allow_nan: bool = False,
@@ -101,39 +111,50 @@ def read_new(
     return matrix
 
 
-def _header(X: Any) -> pd.DataFrame:
+def _header(X: Shaped) -> pd.DataFrame:
     """No rows of a table of numbers that is as wide as X."""
     return pd.DataFrame(np.empty((0, X.shape[1])))
 
 
 def _coded_matrix(
-    X: Any, frame: pd.DataFrame | None, categories: dict[int, Any], **options: Any
+    X: Table,
+    frame: pd.DataFrame | None,
+    categories: dict[int, tuple[Hashable, ...]],
+    *,
+    min_rows: int = 1,
+    ticks: bool = False,
 ) -> tuple[np.ndarray, tuple[Kind, ...]]:
     """The matrix, and what each column was before any became codes. ``frame`` is X, if made."""
     if frame is None or not categories:
-        return matrix_and_kinds(X if frame is None or names_of(X) is None else frame, **options)
-    matrix, kinds = matrix_and_kinds(with_codes(X, frame, categories), **options)
+        return matrix_and_kinds(
+            X if frame is None or names_of(X) is None else frame, min_rows=min_rows, ticks=ticks
+        )
+    matrix, kinds = matrix_and_kinds(
+        with_codes(X, frame, categories), min_rows=min_rows, ticks=ticks
+    )
     before = {j: coded_kind(frame.iloc[:, j]) for j in categories}
     return matrix, tuple(before.get(j, kind) for j, kind in enumerate(kinds))
 
 
-def schema_of(model: Any) -> Schema:
+def schema_of(model: object) -> Schema:
     """A fitted model's schema, or what scikit-learn's attributes tell of it."""
     if "_schema" in vars(model):
-        return model._schema
+        return vars(model)["_schema"]
     names = getattr(model, "feature_names_in_", None)
     width = getattr(model, "n_features_in_", None)
     return Schema(None if names is None else tuple(names), width, ticks=True)
 
 
-def share_schema(ensemble: Any, member: Any) -> None:
+def share_schema(ensemble: Estimator, member: Estimator) -> None:
     """Let a member that was fitted to the ensemble's matrix read tables as the ensemble does."""
-    vars(member).update({key: vars(ensemble)[key] for key in _ATTRIBUTES if key in vars(ensemble)})
+    member.__dict__.update(
+        {key: vars(ensemble)[key] for key in _ATTRIBUTES if key in vars(ensemble)}
+    )
 
 
-def _record(estimator: Any, schema: Schema) -> None:
+def _record(estimator: Estimator, schema: Schema) -> None:
     for key in _ATTRIBUTES:
-        vars(estimator).pop(key, None)
+        estimator.__dict__.pop(key, None)
     estimator._schema = schema
     if schema.n_columns is not None:
         estimator.n_features_in_ = schema.n_columns

@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 from .._base.messages import listed, warn
 from .._base.storing import Storable
+from .._base.types import (
+    Table,
+)
 from ._categories import as_frame, categories_of
 from ._containers import as_pandas, count_columns, names_of
 from ._kinds import Kind, kinds_of
@@ -35,7 +38,7 @@ class Schema(Storable):
     ticks: bool = False
 
     @classmethod
-    def of(cls, X: Any) -> Self:
+    def of(cls, X: Table) -> Self:
         """Describe a table. Text is not kept, since it may be whole documents."""
         names = names_of(X)
         if names is None:
@@ -59,7 +62,7 @@ class Schema(Storable):
         named_alike = self.names is None or other.names is None or _same(self.names, other.names)
         return named_alike and (self.kinds or numbers) == (other.kinds or numbers)
 
-    def check_names(self, X: Any, model: str) -> None:
+    def check_names(self, X: Table, model: str) -> None:
         """Refuse other columns or another order, and warn if only one side has names."""
         found = names_of(X)
         if found is not None and self.names is not None:
@@ -89,7 +92,7 @@ class Schema(Storable):
                 "input."
             )
 
-    def check_kinds(self, kinds: Sequence[Kind], X: Any) -> None:
+    def check_kinds(self, kinds: Sequence[Kind], X: Table) -> None:
         """Refuse a number in place of a date, or the like: its meaning is anyone's guess."""
         expected = self.kinds or ("number",) * len(kinds)
         for j, (found, wanted) in enumerate(zip(kinds, expected, strict=True)):

@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from .._base.messages import listed, warn
+from .._base.types import (
+    Table,
+)
 from ._containers import as_narwhals, column_names
 
 
-def time_units(X: Any) -> dict[int, str]:
+def time_units(X: Table) -> dict[int, str]:
     """By position, the unit of each column of dates or durations, as NumPy spells it."""
     if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
         return dict.fromkeys(range(X.shape[1] if X.ndim > 1 else 1), np.datetime_data(X.dtype)[0])
@@ -28,7 +31,7 @@ def time_units(X: Any) -> dict[int, str]:
     return {j: getattr(dtype, "time_unit", "D") for j, dtype in dtypes if dtype in with_units}
 
 
-def in_units(X: Any, units: dict[int, str]) -> Any:
+def in_units(X: Table, units: dict[int, str]) -> Any:
     """X itself if its dates have these units, and else a copy in which they do."""
     if not units:
         return X
@@ -36,15 +39,16 @@ def in_units(X: Any, units: dict[int, str]) -> Any:
         if units.get(j, unit) != unit:
             X = _cast(X, j, units[j])
     if wrong := [j for j, unit in time_units(X).items() if units.get(j, unit) != unit]:
+        name = column_names(X, max(units) + 1)[wrong[0]]
         warn(
-            f"The members were fitted to column {listed([column_names(X, X.shape[1])[wrong[0]]])} "
+            f"The members were fitted to column {listed([name])} "
             f"in the time unit {units[wrong[0]]!r}, which this table cannot hold. One that reads "
             "dates as plain numbers will misread it. Pass the kind of table given to fit."
         )
     return X
 
 
-def _cast(X: Any, j: int, unit: Any) -> Any:
+def _cast(X: Table, j: int, unit: Any) -> Any:
     """Column j in another unit, if X's library has that unit."""
     if isinstance(X, np.ndarray):
         return X.astype(f"{X.dtype.kind}8[{unit}]", copy=False)

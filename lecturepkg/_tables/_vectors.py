@@ -1,6 +1,6 @@
 """What stands beside a table, one value a row: labels, targets, weights and groups."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -10,27 +10,39 @@ from sklearn.utils.validation import column_or_1d
 
 from .._base.limits import CLASSES, THIN_CLASSES
 from .._base.messages import listed, warn
+from .._base.types import (
+    Labels,
+    Table,
+    Targets,
+    Vector,
+    Weights,
+)
 from ._containers import as_pandas, count_rows, take_rows
 from ._kinds import NUMERIC_OBJECTS, TIMES, as_floats, kind_of
 
+_INDEXED = (pd.DataFrame, pd.Series)
 
-def check_aligned(X: Any, **beside: Any) -> None:
+
+def check_aligned(X: Table, **beside: object) -> None:
     """Hold y, weights or groups to the rows of X, as the user gave them all.
 
     Rows are paired by position, as in scikit-learn. So an index that is X's in another order
     most likely pairs the wrong ones.
     """
     for name, values in beside.items():
-        if all(
-            isinstance(each, list | tuple) or getattr(each, "shape", ()) for each in (X, values)
-        ):
+        if _has_rows(X) and _has_rows(values):
             _check_length(count_rows(values), count_rows(X), name)
-        indexed = all(isinstance(each, pd.DataFrame | pd.Series) for each in (X, values))
-        if indexed and not X.index.equals(values.index) and set(X.index) == set(values.index):
+        if not isinstance(X, _INDEXED) or not isinstance(values, _INDEXED):
+            continue
+        if not X.index.equals(values.index) and set(X.index) == set(values.index):
             warn(
                 f"X and {name} have the same index in different orders, and rows are paired by "
                 f"position. To match them by index, pass {name}.loc[X.index]."
             )
+
+
+def _has_rows(values: object) -> TypeGuard[Table]:
+    return isinstance(values, list | tuple) or bool(getattr(values, "shape", ()))
 
 
 def _check_length(found: int, n_rows: int, name: str) -> None:
@@ -40,7 +52,7 @@ def _check_length(found: int, n_rows: int, name: str) -> None:
         )
 
 
-def as_vector(values: Any, n_rows: int | None, name: str = "y") -> np.ndarray:
+def as_vector(values: Vector | None, n_rows: int | None, name: str = "y") -> np.ndarray:
     """One value per row, of any type, none of them missing."""
     if values is None:
         raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
@@ -67,7 +79,7 @@ def _refuse_missing(vector: np.ndarray, name: str) -> None:
         )
 
 
-def as_targets(y: Any, n_rows: int | None, name: str = "y") -> np.ndarray:
+def as_targets(y: Targets | None, n_rows: int | None, name: str = "y") -> np.ndarray:
     """One finite float64 per row. Dates and durations become seconds."""
     vector = as_vector(y, n_rows, name)
     if vector.dtype.kind in "mMO" and (kind := kind_of(pd.Series(vector))) in TIMES:
@@ -81,7 +93,7 @@ def as_targets(y: Any, n_rows: int | None, name: str = "y") -> np.ndarray:
     return targets
 
 
-def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(y: Labels | None, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and each row's position among them."""
     labels = as_vector(y, n_rows)
     if labels.dtype.kind == "f":
@@ -114,7 +126,7 @@ def require_two_classes(classes: np.ndarray) -> None:
 
 
 def positions_of_labels(
-    y: Any, classes: np.ndarray, n_rows: int | None, name: str = "y"
+    y: Labels, classes: np.ndarray, n_rows: int | None, name: str = "y"
 ) -> np.ndarray:
     """Each label's position in a fitted model's ``classes``."""
     labels = as_vector(y, n_rows, name)
@@ -128,7 +140,7 @@ def positions_of_labels(
     return np.array([position[label] for label in distinct.tolist()], dtype=np.intp)[codes]
 
 
-def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def as_weights(sample_weight: Weights, n_rows: int) -> np.ndarray:
     """Non-negative weights with a positive sum; ``None`` gives ones."""
     if sample_weight is None:
         return np.ones(n_rows)
@@ -143,7 +155,7 @@ def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
 
 
 def weighted_classes(
-    X: Any, y: Any, sample_weight: Any
+    X: Table, y: Labels, sample_weight: Weights
 ) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
     """The rows of positive weight: their inputs, classes, positions in the classes, and weights."""
     classes, truth = encode_labels(y, count_rows(X))
