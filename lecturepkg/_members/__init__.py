@@ -9,12 +9,13 @@ from ._checking import accepting_input_of, check_member, classifies, is_estimato
 from ._fitting import blaming, fit_member
 from ._metadata import takes_weights
 from ._named import NamedEnsemble, classes_of_fitted, named_pairs
-from ._out_of_fold import make_folds, out_of_fold
+from ._out_of_fold import Fold, make_folds, out_of_fold
 from ._predicting import member_numbers, member_probabilities, member_votes
 from ._recoded import RecodedClassifier
 from ._running import run_members
 
 __all__ = [
+    "Fold",
     "NamedEnsemble",
     "RecodedClassifier",
     "accepting_input_of",

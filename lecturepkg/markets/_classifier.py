@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
 from sklearn.utils import Bunch, Tags
@@ -12,7 +12,9 @@ from .._base.fitting import all_or_nothing
 from .._base.limits import Limit
 from .._base.messages import warn
 from .._base.parameters import check_choice, check_integer, check_n_jobs, check_real
+from .._base.types import CrossValidation, Labels, Learner, ProbabilityModel, Table, Weights
 from .._members import (
+    Fold,
     NamedEnsemble,
     accepting_input_of,
     check_member,
@@ -39,8 +41,8 @@ from .._tables import (
     take_rows,
 )
 from ._accounts.events import Events
+from ._accounts.learn_wealth import check_rounds
 from ._accounts.ledger import Ledger
-from ._accounts.wealth import check_rounds
 from ._equilibrium import Equilibrium, equilibrium
 from ._inputs import as_beliefs
 from ._market import Market, warn_unless_cleared
@@ -49,9 +51,16 @@ from ._utilities import Utility, one_each
 BELIEFS = Limit(
     1_000_000_000, "beliefs (rows × players × classes)", "Fit to fewer rows, or set update=None."
 )
-# How many beliefs are held at once in prediction.
+# The number of beliefs that are held at once in prediction.
 _BLOCK = 2_000_000
 _UPDATES = ["batch", "online", None]
+
+
+class _Metadata(TypedDict):
+    """What the players' ``fit`` gets beside X and y."""
+
+    sample_weight: np.ndarray | None
+    groups: np.ndarray | None
 
 
 class MarketClassifier(ClassifierMixin, NamedEnsemble):
@@ -130,12 +139,12 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
 
     def __init__(
         self,
-        estimators: Sequence[tuple[str, Any]],
+        estimators: Sequence[tuple[str, Learner]],
         *,
         utility: Utility | Sequence[Utility] | None = None,
         update: str | None = "batch",
         tax: float = 0.0,
-        cv: Any = 5,
+        cv: CrossValidation = 5,
         smoothing: float = 1e-6,
         max_iter: int = 100,
         tol: float = 1e-6,
@@ -155,14 +164,18 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Table, y: Labels, sample_weight: Weights = None, groups: Labels | None = None
+    ) -> Self:
         """Fit the players and learn their wealth.
 
         ``sample_weight`` counts in both. ``groups`` goes to ``cv``, and to players that take it.
         """
         return self._fit(X, y, sample_weight, groups, self.update)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Table, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
+    ) -> Self:
         """Let the players bet on more rows, in order, from their present wealth.
 
         This is for fitted players, from ``cv="prefit"`` or an earlier :meth:`fit`, and for rows
@@ -190,7 +203,7 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         market = Market(self.utilities_, self.wealth_, list(self.named_estimators_))
         ledger = Ledger(market, check_real("tax", self.tax, 0, 1), self.verbose)
         if self._log_shares is not None:
-            # A share that is too small for wealth_ lives on in its logarithm.
+            # A share that has underflowed to 0 in wealth_ is still known by its logarithm.
             ledger.log_shares = np.where(self.wealth_ > 0, ledger.log_shares, self._log_shares)
         if np.count_nonzero(~market.exponential) > 1:
             BELIEFS.check(len(outcomes) * len(self.wealth_) * len(self.classes_), "X")
@@ -201,12 +214,12 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
     @all_or_nothing
     def _fit(
         self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        groups: Any,
+        X: Table,
+        y: Labels,
+        sample_weight: Weights,
+        groups: Labels | None,
         update: str | None,
-        expected: Any = None,
+        expected: Labels | None = None,
     ) -> Self:
         players = self._check_settings()
         self._log_shares: np.ndarray | None = None
@@ -217,10 +230,10 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         classes, codes = encode_labels(y, count_rows(X))
         y = classes[codes]
         weights = as_weights(sample_weight, len(y))
-        metadata: dict[str, Any] = {
-            "sample_weight": None if sample_weight is None else weights,
-            "groups": None if groups is None else as_vector(groups, len(y), "groups"),
-        }
+        metadata = _Metadata(
+            sample_weight=None if sample_weight is None else weights,
+            groups=None if groups is None else as_vector(groups, len(y), "groups"),
+        )
 
         prefit = isinstance(self.cv, str)
         self.classes_ = classes_of_fitted(players) if prefit else classes
@@ -269,7 +282,7 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         self.wealth_ = history[-1].copy()
         self.n_iter_ = max(1, len(history) - 1)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         """The equilibrium prices, shape (n, K)."""
         X = read_new(self, X, for_members=True)
         market = Market(self.utilities_, self.wealth_, list(self.named_estimators_))
@@ -284,23 +297,23 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         warn_unless_cleared(residual)
         return prices
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The class with the highest price."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def beliefs(self, X: Any) -> np.ndarray:
+    def beliefs(self, X: Table) -> np.ndarray:
         """The players' smoothed probabilities, shape (n, B, K), in the order of ``classes_``."""
         return self._beliefs(read_new(self, X, for_members=True), 0)
 
-    def equilibrium(self, X: Any) -> Equilibrium:
+    def equilibrium(self, X: Table) -> Equilibrium:
         """Each row's market in full: who believed what, and who bet on what."""
         result = equilibrium(self.beliefs(X), self.wealth_, self.utilities_)
         names = tuple(self.named_estimators_)
         labels = tuple(self.classes_.tolist())
         return dataclasses.replace(result, players=names, outcomes=labels)
 
-    def _check_settings(self) -> dict[str, Any]:
+    def _check_settings(self) -> dict[str, Learner]:
         """Check every parameter before any fitting, set ``utilities_`` and return the players."""
         check_choice("update", self.update, _UPDATES)
         check_real("tax", self.tax, 0, 1)
@@ -332,42 +345,52 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         seeds = dict(zip(names, draw_seeds(self.random_state, len(names)), strict=True))
         return {name: seeded_clone(player, seeds[name]) for name, player in players.items()}
 
-    def _folds(self, X: Any, y: np.ndarray, groups: np.ndarray | None) -> list[Any]:
+    def _folds(self, X: Table, y: np.ndarray, groups: np.ndarray | None) -> list[Fold]:
         cv = self.cv
         if groups is not None and isinstance(cv, Integral):
             cv = min(int(cv), max(2, len(set(groups))))
         return make_folds(cv, X, y, groups, stratify=True)
 
     def _fit_all(
-        self, players: dict[str, Any], X: Any, y: np.ndarray, metadata: dict[str, Any]
-    ) -> list[Any]:
+        self, players: dict[str, Learner], X: Table, y: np.ndarray, metadata: _Metadata
+    ) -> list[Learner]:
         tasks = list(players.items())
         shared = X, y, metadata["sample_weight"], metadata["groups"]
-        options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
-        return list(run_members(_fit_player, tasks, *shared, label="players", **options))
+        fits = run_members(
+            _fit_player, tasks, *shared, n_jobs=self.n_jobs, verbose=self.verbose, label="players"
+        )
+        return list(fits)
 
     def _held_out_beliefs(
         self,
-        players: dict[str, Any],
-        folds: list[Any],
-        X: Any,
+        players: dict[str, Learner],
+        folds: list[Fold],
+        X: Table,
         y: np.ndarray,
-        metadata: dict[str, Any],
+        metadata: _Metadata,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The held-out rows, in order, and the beliefs about them."""
         named = {f"player {name!r}": player for name, player in players.items()}
-        options: dict[str, Any] = metadata | {"n_jobs": self.n_jobs, "verbose": self.verbose}
-        rows, each = out_of_fold(named, folds, X, y, classes=self.classes_, **options)
+        rows, each = out_of_fold(
+            named,
+            folds,
+            X,
+            y,
+            classes=self.classes_,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            **metadata,
+        )
         return rows, self._smoothed(each, 0)
 
-    def _blocks(self, X: Any) -> Iterator[tuple[int, np.ndarray]]:
+    def _blocks(self, X: Table) -> Iterator[tuple[int, np.ndarray]]:
         n_rows = count_rows(X)
         size = max(1, _BLOCK // (len(self.estimators_) * len(self.classes_)))
         for start in range(0, n_rows, size):
             block = X if n_rows <= size else take_rows(X, slice(start, start + size))
             yield start, self._beliefs(block, start)
 
-    def _beliefs(self, X: Any, first: int) -> np.ndarray:
+    def _beliefs(self, X: Table, first: int) -> np.ndarray:
         tasks = list(zip(self.named_estimators_, self.estimators_, strict=True))
         each = run_members(_belief_of, tasks, X, self.classes_, n_jobs=self.n_jobs)
         return self._smoothed(list(each), first)
@@ -378,9 +401,10 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         beliefs = np.hstack([as_beliefs(own[:, None], [name], first) for name, own in named])
         return (1 - self._smoothing) * beliefs + self._smoothing / len(self.classes_)
 
-    def _get_params_html(self, deep: bool = True, *args: Any, **kwargs: Any) -> Any:
-        # scikit-learn's display puts parameters' names into a regular expression and a script,
-        # and the deep ones are the players' names, which may be any text.
+    def _get_params_html(self, deep: bool = True, *args: object, **kwargs: object) -> object:
+        # A private method of scikit-learn, which has no public way to show only the top-level
+        # parameters. Its display puts their names into a regular expression and a script, and
+        # the nested ones start with the players' names, which may be any text.
         return super()._get_params_html(False, *args, **kwargs)
 
     def __sklearn_tags__(self) -> Tags:
@@ -388,11 +412,17 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         return accepting_input_of(players, super().__sklearn_tags__())
 
 
-def _fit_player(task: tuple[str, Any], X: Any, y: np.ndarray, weights: Any, groups: Any) -> Any:
+def _fit_player(
+    task: tuple[str, Learner],
+    X: Table,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    groups: np.ndarray | None,
+) -> Learner:
     name, player = task
     return fit_member(player, X, y, name=f"player {name!r}", sample_weight=weights, groups=groups)
 
 
-def _belief_of(task: tuple[str, Any], X: Any, classes: np.ndarray) -> np.ndarray:
+def _belief_of(task: tuple[str, ProbabilityModel], X: Table, classes: np.ndarray) -> np.ndarray:
     name, player = task
     return member_probabilities(player, X, classes, name=f"player {name!r}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from .._base.display import TableDisplay
 from .._base.messages import warn
 from .._base.parameters import check_choice
+from .._base.types import Table, Vector
 from .._tables import as_pandas
 from ._inputs import as_beliefs, as_numbers, in_order_of, require_markets
 from ._market import Market, warn_unless_cleared
@@ -63,8 +64,8 @@ class Equilibrium(TableDisplay):
 
 
 def equilibrium(
-    beliefs: Any,
-    wealth: Any = None,
+    beliefs: Table,
+    wealth: Vector | None = None,
     utility: Utility | Sequence[Utility] = _LOG,
     *,
     solver: Literal["auto", "general"] = "auto",
@@ -77,6 +78,8 @@ def equilibrium(
     :math:`v_b \propto 1 / a_b`. These are :func:`mixture_prices` and :func:`product_prices`. Any
     other market is solved by Newton's method. With positive beliefs the prices exist, and they are
     unique unless a utility is custom: see :prf:ref:`thm-market-unique` in :doc:`/book/09_markets`.
+    They sum to 1 (:prf:ref:`thm-market-sum`) and minimise the players' total gain
+    (:prf:ref:`thm-market-gain`).
 
     Parameters
     ----------

@@ -1,19 +1,28 @@
 """The two markets whose prices have a formula."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from .._base.messages import listed
+from .._base.types import Table, Vector
 from .._tables import as_pandas
-from ._inputs import as_beliefs, as_numbers, as_wealth, in_market, in_order_of, require_markets
+from ._inputs import (
+    Names,
+    as_beliefs,
+    as_numbers,
+    as_wealth,
+    in_market,
+    in_order_of,
+    require_markets,
+)
 
 
 def mixture(f: np.ndarray, w: np.ndarray) -> np.ndarray:
-    """The log players' prices, from beliefs (..., B, K) and wealth (B,)."""
+    """The log players' prices (:prf:ref:`thm-market-log`), from beliefs f and wealth w.
+
+    The shapes are (..., B, K) and (B,). :prf:ref:`thm-stack-timid` is about such a mixture.
+    """
     shares = w / w.sum()
     return shares @ f
 
@@ -24,12 +33,15 @@ def exponents(a: np.ndarray) -> np.ndarray:
 
 
 def product(log_f: np.ndarray, a: np.ndarray) -> np.ndarray:
-    """The exponential players' prices, from log beliefs (..., B, K) and risk aversions (B,)."""
+    """The exponential players' prices (:prf:ref:`thm-market-product`).
+
+    The log beliefs have shape (..., B, K), and the risk aversions a have shape (B,).
+    """
     # A product of powers, scaled to sum to 1, is the softmax of a weighted sum of logarithms.
     return softmax(np.einsum("b,...bk->...k", exponents(a), log_f), axis=-1)
 
 
-def mixture_prices(beliefs: Any, wealth: Any = None) -> np.ndarray:
+def mixture_prices(beliefs: Table, wealth: Vector | None = None) -> np.ndarray:
     r"""The prices of log players, :math:`p_k = \sum_b w_b f_b(k) / \sum_b w_b`.
 
     This is the *linear opinion pool*. See :prf:ref:`thm-market-log` in :doc:`/book/09_markets`.
@@ -56,7 +68,7 @@ def mixture_prices(beliefs: Any, wealth: Any = None) -> np.ndarray:
     return mixture(f, w)
 
 
-def product_prices(beliefs: Any, risk_aversion: Any = None) -> np.ndarray:
+def product_prices(beliefs: Table, risk_aversion: Vector | None = None) -> np.ndarray:
     r"""The prices of exponential players, :math:`p_k \propto \prod_b f_b(k)^{v_b}`.
 
     The exponents :math:`v_b` are proportional to :math:`1 / a_b`, and sum to 1. This is the
@@ -106,12 +118,12 @@ def require_an_outcome(possible: np.ndarray, first: int | None) -> None:
         )
 
 
-def _read(beliefs: Any) -> tuple[np.ndarray, Sequence[Hashable]]:
+def _read(beliefs: Table) -> tuple[np.ndarray, Names]:
     """Checked beliefs, in the shape given, and the players' labels."""
     beliefs = as_pandas(beliefs)
     f = as_numbers(beliefs, "beliefs")
     require_markets(f)
-    players: Any = beliefs.index if isinstance(beliefs, pd.DataFrame) else range(f.shape[-2])
+    players = beliefs.index if isinstance(beliefs, pd.DataFrame) else range(f.shape[-2])
     if f.ndim == 3:
         return as_beliefs(f, players, 0), players
     return as_beliefs(f[None], players, None)[0], players

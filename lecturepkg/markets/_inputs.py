@@ -1,14 +1,18 @@
 """Checks of beliefs, prices and wealth. An error names the player and the market."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from .._base.messages import listed
+from .._base.types import Table, Vector
 from .._tables import as_matrix, as_pandas
+
+# What messages call the players or the events: a table's labels, or else positions.
+Names: TypeAlias = Sequence[Hashable] | pd.Index
 
 # How far from 1 probabilities may add up. Many are the exponential of a difference of large
 # log-likelihoods, and so keep only about half of their type's digits.
@@ -16,7 +20,7 @@ _SUM_TOLERANCE = 1e-5
 _SUM_TOLERANCE_OF = {np.float32: 1e-3, np.float16: 1e-2}
 
 
-def as_numbers(values: Any, name: str) -> np.ndarray:
+def as_numbers(values: Table, name: str) -> np.ndarray:
     """An array of real numbers, of any shape. One that already is such is not copied."""
     values = as_pandas(values)
     if isinstance(values, pd.DataFrame):
@@ -38,9 +42,10 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _precision(dtypes: Iterable[Any]) -> np.dtype:
+def _precision(dtypes: Iterable[np.dtype | pd.api.extensions.ExtensionDtype]) -> np.dtype:
     """The narrowest float that holds all these columns. It decides the tolerance of their sum."""
-    return np.dtype(f"f{max(dtype.itemsize if dtype.kind == 'f' else 8 for dtype in dtypes)}")
+    sizes = (getattr(dtype, "itemsize", 8) if dtype.kind == "f" else 8 for dtype in dtypes)
+    return np.dtype(f"f{max(sizes)}")
 
 
 def sum_tolerance(beliefs: np.ndarray) -> float:
@@ -49,7 +54,7 @@ def sum_tolerance(beliefs: np.ndarray) -> float:
 
 
 def normalised(rows: np.ndarray) -> tuple[np.ndarray, tuple[int, ...], str]:
-    """The rows scaled to sum to exactly 1; and the place and fault of any that is no belief."""
+    """The rows scaled to sum to 1, and the index and fault of the first invalid one, if any."""
     tolerance = sum_tolerance(rows)
     rows = np.ascontiguousarray(rows, dtype=np.float64)
     with np.errstate(all="ignore"):
@@ -65,7 +70,7 @@ def normalised(rows: np.ndarray) -> tuple[np.ndarray, tuple[int, ...], str]:
     return rows, place, f"sum to {totals[place]:.6g}"
 
 
-def as_distributions(values: Any, name: str) -> np.ndarray:
+def as_distributions(values: Table, name: str) -> np.ndarray:
     """Probabilities along the last axis."""
     array = as_numbers(values, name)
     if array.ndim == 0:
@@ -77,8 +82,8 @@ def as_distributions(values: Any, name: str) -> np.ndarray:
     return rows
 
 
-def as_beliefs(beliefs: np.ndarray, players: Sequence[Hashable], first: int | None) -> np.ndarray:
-    """Check beliefs of shape (M, B, K) in the markets numbered from ``first``, if many."""
+def as_beliefs(beliefs: np.ndarray, players: Names, first: int | None) -> np.ndarray:
+    """Check beliefs (M, B, K). ``first`` numbers the first market, or is None for a lone one."""
     rows, place, fault = normalised(beliefs)
     if fault:
         raise ValueError(
@@ -93,7 +98,7 @@ def in_market(first: int | None, offset: int) -> str:
     return "" if first is None else f" in market {first + offset}"
 
 
-def as_wealth(wealth: Any, floors: np.ndarray, players: Sequence[Hashable]) -> np.ndarray:
+def as_wealth(wealth: Vector | None, floors: np.ndarray, players: Names) -> np.ndarray:
     """One finite wealth for each player, no less than 0 or the player's floor."""
     values = np.ones(len(players)) if wealth is None else as_numbers(wealth, "wealth")
     if values.shape != (len(players),):
@@ -128,10 +133,11 @@ def require_markets(beliefs: np.ndarray) -> None:
         )
 
 
-def in_order_of(players: Any, values: Any, name: str) -> Any:
+def in_order_of(players: Names, values: Vector | None, name: str) -> Vector | None:
     """If the players are a table's labels, a Series is matched to them by label, not position."""
-    labelled = isinstance(players, pd.Index) and isinstance(values, pd.Series)
-    if not labelled or values.index.equals(players):
+    if not (isinstance(players, pd.Index) and isinstance(values, pd.Series)):
+        return values
+    if values.index.equals(players):
         return values
     if values.index.is_unique and set(values.index) == set(players):
         return values.loc[players]

@@ -1,33 +1,28 @@
-"""A fixed set of players, ready to trade on any beliefs: by a formula, or by a search.
+"""A fixed set of players, ready to trade on any beliefs.
 
-========================================  =========================================
-Players                                   Prices from
-========================================  =========================================
-all log, or all exponential               ``_formulas``
-isoelastic, none of them very bold        ``_fast_newton``
-those, with linear and exponential ones   ``_interior_point``
-any others, and what those two leave      ``_general_newton``
-========================================  =========================================
+If they are all log players, or all exponential ones, the prices come from ``_formulas``. The
+docstring of ``_solvers`` says which solver takes any other market, and why.
 
 As in chapter 9, boldness is 1 / eta, risk tolerance is 1 / a, and s is final wealth.
 """
 
 import copy
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._base.limits import Limit
 from .._base.messages import listed, warn
+from .._base.types import Vector
 from ._formulas import mixture
-from ._inputs import as_wealth
+from ._inputs import Names, as_wealth
 from ._solvers.exponential import mark_unbounded, pool_beliefs, share_holdings
-from ._solvers.fast_newton import BOLDEST_FAST, clear_isoelastic_markets
 from ._solvers.general_newton import BOLDEST, Players, solve_markets
 from ._solvers.interior_point import Traders, clear_linear_markets
 from ._solvers.inverse_marginal import require_covered, tabulate
+from ._solvers.isoelastic_newton import BOLDEST_FAST, clear_isoelastic_markets
 from ._utilities import (
     CustomUtility,
     ExponentialUtility,
@@ -46,11 +41,13 @@ OUTCOMES = Limit(
 # Operations in one Newton step of a chunk. This bounds memory and the wait after Ctrl-C.
 _CHUNK_WORK = 3_000_000
 _WORK_PER_BELIEF = 40
-# Very bold players take about this many times the steps, and custom ones the time in each.
+# A market with very bold players, or with custom ones, takes about this many times as long.
 _SLOWER = 8
-# The interior point shares its overhead among markets. With fewer, the general search is quicker.
+# With fewer markets than this, the interior-point method's overhead makes it the slower one.
 _FEWEST_FOR_INTERIOR = 16
 _RESIDUAL_LIMIT = 1e-8
+# Beliefs are scaled by this power of 2, which is exact, so that share * belief cannot underflow.
+AGAINST_UNDERFLOW = 2.0**1000
 
 
 class Settlement(NamedTuple):
@@ -64,7 +61,12 @@ class Market:
     """The players' utilities as arrays. Later wealth must have about the same total."""
 
     def __init__(
-        self, utility: Any, wealth: Any, players: Sequence[Hashable], *, shortcuts: bool = True
+        self,
+        utility: Utility | Sequence[Utility] | None,
+        wealth: Vector | None,
+        players: Names,
+        *,
+        shortcuts: bool = True,
     ) -> None:
         self.players = players
         utilities = one_each(utility, players)
@@ -81,6 +83,7 @@ class Market:
 
     def _choose_route(self) -> None:
         self._risk_tolerance = float(np.sum(1 / self._aversion))
+        # The moderate players are the isoelastic ones, log included, that are not very bold.
         self._moderate = ~self.exponential & ~self._custom & (self._boldness <= BOLDEST_FAST)
         self._linear = self._boldness == BOLDEST
         self._all_moderate = self._shortcuts and bool(self._moderate.all())
@@ -98,13 +101,13 @@ class Market:
         for name in ("floors", "exponential", "_aversion", "_boldness", "_custom", "_spans"):
             setattr(market, name, getattr(self, name)[present])
         market._choose_route()
-        # The custom players' table is in the old unit.
+        # The custom players' table is scaled by the unit of money, which must then stay as it is.
         if not market._custom.any():
             market._unit = float(market.above_floor(market.wealth).sum()) + market._risk_tolerance
         return market
 
     def check_outcomes(self, n_outcomes: int) -> None:
-        """A Newton step solves a system with an equation for each outcome."""
+        """Refuse too many outcomes for a Newton step, which has an equation for each."""
         if not self._closed_form:
             OUTCOMES.check(n_outcomes, "utility")
 
@@ -135,7 +138,7 @@ class Market:
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """Prices (M, K), final wealth (M, B) on the outcomes that came, and the worst residual.
 
-        Adding holdings to wealth would round a heavy loss to ruin, from which nobody recovers.
+        Final wealth is computed directly, because wealth + holdings would round a heavy loss to 0.
         """
         if len(beliefs) == 1 and self._all_moderate and not self.all_log:
             prices, s = self._trade_any(beliefs, wealth, first)
@@ -175,7 +178,7 @@ class Market:
         with np.errstate(divide="ignore"):
             np.log(beliefs, out=log_f[:, :-1])
         wanted = np.einsum("b,mbk->mk", (w > 0).astype(np.float64), beliefs) > 0
-        # A first guess: each player counts for the size of bet that a small edge draws.
+        # The first guess is the mean belief, weighted by wealth times boldness.
         guess = np.einsum("b,mbk->mk", w / self._unit * np.minimum(self._boldness, 3), beliefs)
         if self._risk_tolerance == 0:
             prices, s = self._search(log_f, guess, wanted, w)
@@ -257,12 +260,10 @@ def warn_unless_cleared(residual: float) -> None:
 
 def _trade_log(f: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mixture, and s = w f / p. An outcome of price 0 is not traded."""
-    # A power of 2 changes no digit, and keeps a tiny share times a tiny belief from underflowing.
-    large = 2.0**1000
-    f = large * f
+    f = AGAINST_UNDERFLOW * f
     p = mixture(f, w)[:, None]
     shares = (w / w.sum())[:, None] * f / np.where(p > 0, p, 1)
-    return p[:, 0] / large, np.where(p > 0, w.sum() * shares, w[:, None])
+    return p[:, 0] / AGAINST_UNDERFLOW, np.where(p > 0, w.sum() * shares, w[:, None])
 
 
 def _boldness(utility: Utility) -> float:

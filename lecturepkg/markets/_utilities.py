@@ -1,9 +1,8 @@
 """Attitudes to risk, and what a player with each of them buys."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -11,16 +10,19 @@ from scipy.special import logsumexp
 from .._base.messages import listed
 from .._base.parameters import check_real
 from .._base.storing import Storable
-from ._inputs import as_distributions
+from .._base.types import Table
+from ._inputs import Names, as_distributions
 from ._solvers.demand import tabulated_demand
-from ._solvers.inverse_marginal import require_covered, tabulate
+from ._solvers.inverse_marginal import Marginal, require_covered, tabulate
 
 
 class Utility(Storable, ABC):
     """The base of the five utilities. For one of your own, use :class:`CustomUtility`."""
 
-    def holdings(self, beliefs: Any, prices: Any, wealth: float = 1.0) -> np.ndarray:
+    def holdings(self, beliefs: Table, prices: Table, wealth: float = 1.0) -> np.ndarray:
         r"""The :math:`z` that maximises :math:`\sum_k f(k) u(w + z(k))` with :math:`p^\top z = 0`.
+
+        Each utility solves :math:`f(k) u'(w + z(k)) = \lambda p_k` (:prf:ref:`thm-market-demand`).
 
         Parameters
         ----------
@@ -35,20 +37,20 @@ class Utility(Storable, ABC):
             What the player gains if each outcome occurs. An exponential player sells an outcome
             of belief 0 without limit, which raises an error.
         """
-        beliefs = as_distributions(beliefs, "beliefs")
-        prices = as_distributions(prices, "prices")
+        f = as_distributions(beliefs, "beliefs")
+        p = as_distributions(prices, "prices")
         wealth = check_real("wealth", wealth, max(self._floor, 0))
-        if not prices.all():
+        if not p.all():
             raise ValueError("prices must be positive: demand for a free bet has no limit.")
-        mismatch = f"beliefs of shape {beliefs.shape} do not match prices of shape {prices.shape}."
-        if beliefs.shape[-1] != prices.shape[-1]:
+        mismatch = f"beliefs of shape {f.shape} do not match prices of shape {p.shape}."
+        if f.shape[-1] != p.shape[-1]:
             raise ValueError(mismatch)
         try:
-            beliefs, prices = np.broadcast_arrays(beliefs, prices)
+            f, p = np.broadcast_arrays(f, p)
         except ValueError as error:
             raise ValueError(mismatch) from error
         with np.errstate(divide="ignore"):
-            return self._holdings(np.log(beliefs) - np.log(prices), prices, wealth)
+            return self._holdings(np.log(f) - np.log(p), p, wealth)
 
     @property
     def _floor(self) -> float:
@@ -190,7 +192,7 @@ class CustomUtility(Utility):
     array([ 3.6, -3.6])
     """
 
-    marginal: Callable[[np.ndarray], Any]
+    marginal: Marginal
     floor: float = 0.0
 
     def __post_init__(self) -> None:
@@ -221,11 +223,11 @@ class CustomUtility(Utility):
 _KINDS = (LogUtility, ExponentialUtility, IsoelasticUtility, LinearUtility, CustomUtility)
 
 
-def one_each(utility: Any, players: Sequence[Hashable]) -> list[Utility]:
+def one_each(utility: Utility | Sequence[Utility] | None, players: Names) -> list[Utility]:
     """A utility for each player, from one for all or a list."""
     if utility is None or isinstance(utility, _KINDS):
         return [utility or LogUtility()] * len(players)
-    if isinstance(utility, str | dict | set) or not np.iterable(utility):
+    if isinstance(utility, Utility | str | dict | set) or not np.iterable(utility):
         raise TypeError(
             "utility must be a utility such as LogUtility(), or a list with one for each player; "
             f"got {utility!r}."

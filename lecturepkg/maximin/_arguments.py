@@ -1,12 +1,13 @@
 """Reading the groups' coefficients and the covariance of the inputs."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._base.messages import listed
+from .._base.types import Table
 from .._tables import as_matrix, as_pandas, column_names
 
 # A correlation matrix that was computed in float32 is wrong by about this much.
@@ -14,7 +15,7 @@ _ROUNDING = 1e-6
 
 
 class GivenGroups(NamedTuple):
-    """Checked copies of the arguments. For ``points`` the Sigma-norm is the ordinary length."""
+    """Checked copies of the arguments. The length of a row of ``points`` is its Sigma-norm."""
 
     coefficients: np.ndarray
     covariance: np.ndarray | None
@@ -23,11 +24,11 @@ class GivenGroups(NamedTuple):
     features: tuple[Hashable, ...]
 
 
-def read_groups(coefficients: Any, covariance: Any) -> GivenGroups:
+def read_groups(coefficients: Table, covariance: Table | None) -> GivenGroups:
     """Check a row of coefficients for each group, and a covariance or ``None``."""
-    coefficients, covariance = map(as_pandas, (coefficients, covariance))
+    coefficients, covariance = as_pandas(coefficients), as_pandas(covariance)
     check_same_names(coefficients=coefficients, covariance=covariance)
-    if len(shape := _shape(coefficients, "coefficients")) != 2:
+    if len(shape := shape_of(coefficients, "coefficients")) != 2:
         raise ValueError(
             f"coefficients must have a row for each group and a column for each variable; got "
             f"shape {shape}. For one variable use reshape(-1, 1)."
@@ -41,27 +42,28 @@ def read_groups(coefficients: Any, covariance: Any) -> GivenGroups:
     return GivenGroups(stack, matrix, points, groups, features)
 
 
-def _shape(values: Any, name: str) -> tuple[int, ...]:
+def shape_of(values: Table, name: str) -> tuple[int, ...]:
     try:
-        return np.shape(values)
+        return getattr(values, "shape", None) or np.asarray(values).shape
     except ValueError as error:
         raise ValueError(f"The rows of {name} must all have the same length.") from error
 
 
-def as_stack(values: Any, name: str) -> np.ndarray:
-    shape = _shape(values, name)
+def as_stack(values: Table, name: str) -> np.ndarray:
+    shape = shape_of(values, name)
     if len(shape) not in (1, 2) or 0 in shape:
         raise ValueError(f"{name} must be a non-empty vector or matrix; got shape {shape}.")
     return _floats(np.asanyarray(values)[None] if len(shape) == 1 else values, name)
 
 
-def _floats(matrix: Any, name: str) -> np.ndarray:
-    # The general conversion takes as long as solving a small problem.
-    ready = type(matrix) is np.ndarray and matrix.dtype == np.float64 and np.isfinite(matrix).all()
-    return matrix if ready else as_matrix(matrix, name=name)
+def _floats(matrix: Table, name: str) -> np.ndarray:
+    # Skip as_matrix where possible, since it takes as long as solving a small problem.
+    if type(matrix) is np.ndarray and matrix.dtype == np.float64 and np.isfinite(matrix).all():
+        return matrix
+    return as_matrix(matrix, name=name)
 
 
-def check_same_names(**arguments: Any) -> None:
+def check_same_names(**arguments: Table | None) -> None:
     """Variables are matched by position, so the same names in another order are a mistake."""
     names = {
         argument: list(value.index if isinstance(value, pd.Series) else value.columns)
@@ -77,11 +79,11 @@ def check_same_names(**arguments: Any) -> None:
             )
 
 
-def as_covariance(covariance: Any, n_variables: int) -> np.ndarray:
-    shape = _shape(covariance, "covariance")
+def as_covariance(covariance: Table, n_variables: int) -> np.ndarray:
+    shape = shape_of(covariance, "covariance")
     if shape == () and n_variables == 1:
         # np.cov gives a scalar for one variable.
-        covariance = np.reshape(covariance, (1, 1))
+        covariance = np.asarray(covariance).reshape(1, 1)
     elif shape != (n_variables, n_variables):
         raise ValueError(
             f"covariance must have shape {(n_variables, n_variables)}, a row and a column for each "
@@ -91,7 +93,7 @@ def as_covariance(covariance: Any, n_variables: int) -> np.ndarray:
 
 
 def square_root(covariance: np.ndarray) -> np.ndarray:
-    """L with L L' = covariance. It factors the correlations, so that units decide nothing."""
+    """L with L L' = covariance. Factoring the correlations makes its rank free of units."""
     scale = np.sqrt(np.abs(np.diag(covariance)))
     divisor = np.where(scale > 0, scale, 1.0)
     correlation = covariance / divisor / divisor[:, None]

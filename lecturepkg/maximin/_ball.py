@@ -9,8 +9,8 @@ from .._base.simplex import distinct_rows, warn_if_not_optimal
 
 # A point is outside if its squared distance exceeds the squared radius by this share.
 _OUTSIDE = 1e-13
-# With the points scaled to size 1, a squared distance below this is rounding.
-_IN_THE_FLAT = 1e-26
+# With the points scaled to size 1, one this near the members' affine span (squared) lies in it.
+_IN_THE_SPAN = 1e-26
 _MOST_STEPS_PER_POINT = 20
 
 
@@ -23,12 +23,12 @@ class Ball(NamedTuple):
 
 
 def smallest_ball(points: np.ndarray, identities: np.ndarray) -> Ball:
-    """Maximise the weighted variance of the points over the simplex.
+    """Maximise the weighted variance of the points over the simplex (:prf:ref:`thm-mag-regret`).
 
-    Row b of ``identities`` says which point b is, so that copies share their weight equally.
+    Points whose rows of ``identities`` are equal are copies, and share their weight equally.
     """
     first, copy_of = distinct_rows(identities)
-    # The origin plays no part, and a distant one would only cost digits.
+    # The ball does not depend on the origin, so move it to a point, which keeps precision.
     points = points - points[first[0]]
     unit = np.abs(points).max(initial=0.0) or 1.0
     points = points / unit
@@ -88,7 +88,7 @@ class _Rim:
 
             excess = edge @ (edge + 2 * (anchor - self.centre()))
             height = normal @ normal
-            enough = max(excess, 0.0) / (2 * height) if height > _IN_THE_FLAT else np.inf
+            enough = max(excess, 0.0) / (2 * height) if height > _IN_THE_SPAN else np.inf
             room = np.full(len(mixture), np.inf)
             np.divide(self.weights[self.members], mixture, out=room, where=mixture > 0)
             step = min(enough, room.min())

@@ -1,7 +1,7 @@
 """Magging beside its rivals, on groups that none of them has seen."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from .._base.limits import Limit
 from .._base.messages import listed
 from .._base.parameters import check_choice
+from .._base.types import Labels, Learner, Table, Targets
 from .._members import check_member, fit_member, member_numbers, run_members
 from .._runtime.seeds import Seed, draw_seeds
 from .._tables import (
@@ -21,13 +22,14 @@ from .._tables import (
     count_rows,
     take_rows,
 )
-from ._group_fits import (
+from ._fitting.group_fits import (
     GroupFit,
+    Running,
     check_regressor,
     fit_groups,
     warn_if_undetermined,
 )
-from ._groups import Groups, from_labels
+from ._fitting.groups import Groups, from_labels
 from ._held_out import BUILT_IN, built_in_residuals
 from ._magging import MaggingRegressor
 
@@ -35,17 +37,20 @@ HELD_OUT_GROUPS = Limit(
     2_000, "groups to hold out", "Each needs a fit to all the others: merge small groups."
 )
 
+# Regressors or built-in methods under names of the user's choice, or just built-in methods.
+Methods: TypeAlias = Mapping[Hashable, Learner | str] | Sequence[str]
+
 _MEASURES = ("explained_variance", "rmse")
 _USUAL = ("magging", "pooled", "average", "shrunk")
 
 
 def compare_by_group(
-    X: Any,
-    y: Any,
-    groups: Any,
+    X: Table,
+    y: Targets,
+    groups: Labels,
     *,
-    estimator: Any = None,
-    methods: Mapping[Hashable, Any] | Sequence[str] | None = None,
+    estimator: Learner | None = None,
+    methods: Methods | None = None,
     random_state: Seed = None,
     n_jobs: int | None = None,
     verbose: bool = False,
@@ -126,7 +131,7 @@ def compare_by_group(
         raise ValueError("groups has only one label; at least two are needed to hold one out.")
     HELD_OUT_GROUPS.check(len(division.names), "groups")
     seeds = draw_seeds(random_state, len(division.names))
-    running: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    running = Running(n_jobs=n_jobs, verbose=verbose)
 
     residuals: dict[Hashable, list[np.ndarray]] = {}
     if built_in:
@@ -153,7 +158,7 @@ def compare_by_group(
     )
 
 
-def _read_methods(methods: Any) -> dict[Hashable, Any]:
+def _read_methods(methods: Methods | None) -> dict[Hashable, Learner | str]:
     methods = _USUAL if methods is None else methods
     if isinstance(methods, list | tuple) and all(isinstance(name, str) for name in methods):
         methods = {name: name for name in methods}
@@ -174,17 +179,17 @@ def _read_methods(methods: Any) -> dict[Hashable, Any]:
 
 def _run_built_in(
     wanted: set[str],
-    estimator: Any,
-    given: Any,
+    estimator: Learner | None,
+    given: Table,
     y: np.ndarray,
     division: Groups,
     seeds: list[int],
-    running: dict[str, Any],
+    running: Running,
 ) -> list[dict[str, np.ndarray]]:
     """For each held-out group, the residuals of the wanted methods."""
     X = as_matrix(given) if estimator is None else as_given(given)
     if estimator is None:
-        # Least squares does not depend on offsets, and they would only cost it digits.
+        # Least squares does not depend on offsets, and large ones would lose precision.
         X = X - X[0]
         y = y - y[0]
     fits: list[GroupFit] = []
@@ -198,7 +203,12 @@ def _run_built_in(
 
 
 def _own_residuals(
-    fold: tuple[int, int | None], name: Hashable, method: Any, X: Any, y: np.ndarray, groups: Groups
+    fold: tuple[int, int | None],
+    name: Hashable,
+    method: Learner,
+    X: Table,
+    y: np.ndarray,
+    groups: Groups,
 ) -> np.ndarray:
     """A user's regressor's residuals in one group, when it is fitted to the others."""
     held_out, seed = fold

@@ -1,4 +1,4 @@
-"""The two ways to weight the groups, behind one call."""
+"""The groups' weights under either criterion: maximin, or minimax regret."""
 
 import numpy as np
 

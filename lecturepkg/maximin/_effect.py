@@ -2,15 +2,22 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._base.display import TableDisplay
 from .._base.simplex import combine, nearest_point
+from .._base.types import Table
 from .._tables import as_pandas
-from ._arguments import as_covariance, as_stack, check_same_names, read_groups, square_root
+from ._arguments import (
+    as_covariance,
+    as_stack,
+    check_same_names,
+    read_groups,
+    shape_of,
+    square_root,
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,7 +64,9 @@ class MaximinEffect(TableDisplay):
         return effect_remark(self.effect)
 
 
-def explained_variance(beta: Any, gamma: Any, covariance: Any = None) -> Any:
+def explained_variance(
+    beta: Table, gamma: Table, covariance: Table | None = None
+) -> np.ndarray | float:
     r"""The variance explained, :math:`2 \beta^\top \Sigma \gamma - \gamma^\top \Sigma \gamma`.
 
     This is :math:`\Omega(\beta, \gamma) = \operatorname{Var}(y) - \operatorname{Var}(y - x^\top
@@ -85,7 +94,7 @@ def explained_variance(beta: Any, gamma: Any, covariance: Any = None) -> Any:
     >>> explained_variance([[3, 0], [0, 1]], [1, 0], [[1, 0], [0, 1]])
     array([ 5., -1.])
     """
-    beta, gamma, covariance = map(as_pandas, (beta, gamma, covariance))
+    beta, gamma, covariance = as_pandas(beta), as_pandas(gamma), as_pandas(covariance)
     check_same_names(beta=beta, gamma=gamma, covariance=covariance)
     truths = as_stack(beta, "beta")
     candidates = as_stack(gamma, "gamma")
@@ -98,22 +107,25 @@ def explained_variance(beta: Any, gamma: Any, covariance: Any = None) -> Any:
         root = square_root(as_covariance(covariance, truths.shape[1]))
         truths = truths @ root
         candidates = candidates @ root
-    table = omega(truths, candidates).reshape(np.shape(beta)[:-1] + np.shape(gamma)[:-1])
+    table = omega(truths, candidates).reshape(
+        shape_of(beta, "beta")[:-1] + shape_of(gamma, "gamma")[:-1]
+    )
     return table if table.ndim else float(table)
 
 
-def omega(truths: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+def omega(beta: np.ndarray, gamma: np.ndarray) -> np.ndarray:
     """Explained variance (:prf:ref:`thm-mag-omega`), where Sigma is the identity."""
-    return 2 * truths @ candidates.T - np.sum(candidates**2, axis=-1)
+    return 2 * beta @ gamma.T - np.sum(gamma**2, axis=-1)
 
 
-def maximin_effect(coefficients: Any, covariance: Any = None) -> MaximinEffect:
+def maximin_effect(coefficients: Table, covariance: Table | None = None) -> MaximinEffect:
     r"""The effect :math:`\beta^* = \arg\max_\gamma \min_b \Omega(\beta_b, \gamma)`, exactly.
 
     It is the point of the convex hull of the :math:`\beta_b` that is nearest the origin in the norm
     :math:`\|u\|_\Sigma^2 = u^\top \Sigma u`, and non-negative least squares finds it.
     No ridge is added, so groups may repeat or outnumber the variables. Neither the units of the
-    variables nor the order of the groups matters. See :prf:ref:`thm-mag-maximin`.
+    variables nor the order of the groups matters. See :prf:ref:`thm-mag-maximin`, and
+    :prf:ref:`thm-mag-zero` for when it is 0.
 
     The effect is unique if :math:`\Sigma` is positive definite; otherwise only its predictions are.
     The weights need not be unique.

@@ -1,15 +1,22 @@
 """The built-in methods' predictions for a group that is held out."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._base.types import Learner, Table
 from .._tables import take_rows
 from ._criteria import best_mixture
-from ._group_fits import GroupFit, fit_rows, geometry_of, linear_values, numeric, predictions_of
+from ._fitting.group_fits import (
+    GroupFit,
+    fit_rows,
+    geometry_of,
+    linear_values,
+    numeric,
+    predictions_of,
+)
 
 BUILT_IN = ("magging", "regret", "pooled", "average", "shrunk")
 _CRITERION_OF = {"magging": "maximin", "regret": "regret"}
@@ -18,9 +25,9 @@ _CRITERION_OF = {"magging": "maximin", "regret": "regret"}
 def built_in_residuals(
     fold: tuple[int, int],
     wanted: Collection[str],
-    estimator: Any,
+    estimator: Learner | None,
     fits: list[GroupFit],
-    X: Any,
+    X: Table,
     y: np.ndarray,
     codes: np.ndarray,
 ) -> dict[str, np.ndarray]:
@@ -64,12 +71,12 @@ def built_in_residuals(
     return {name: y[test] - y_train.mean() - centred[name] for name in wanted}
 
 
-def _centred_predictions(fit: GroupFit, X: Any, train: np.ndarray) -> np.ndarray:
+def _centred_predictions(fit: GroupFit, X: Table, train: np.ndarray) -> np.ndarray:
     predictions = predictions_of([fit], X)[:, 0]
     return predictions - predictions[train].mean()
 
 
-def _centre(values: np.ndarray, strata: np.ndarray) -> Any:
+def _centre(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """Subtract each group's mean, leaving exact zeros where a column is constant in a group."""
     table = values.reshape(len(values), -1)
     table = table - table[np.unique(strata, return_index=True)[1]][strata]

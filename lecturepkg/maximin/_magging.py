@@ -12,6 +12,7 @@ from .._base.messages import listed, warn
 from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
 from .._base.simplex import NearestPoint, combine
 from .._base.storing import Estimator
+from .._base.types import Labels, Learner, Table, Targets
 from .._members import accepting_input_of, member_numbers
 from .._runtime.seeds import Seed, draw_seeds, make_generator
 from .._tables import (
@@ -24,8 +25,7 @@ from .._tables import (
     share_schema,
 )
 from ._criteria import CRITERIA, best_mixture
-from ._evidence import gather_evidence, refusal
-from ._group_fits import (
+from ._fitting.group_fits import (
     Geometry,
     check_regressor,
     fit_groups,
@@ -34,9 +34,10 @@ from ._group_fits import (
     numeric,
     warn_if_undetermined,
 )
-from ._groups import Groups, from_blocks, from_labels, from_subsamples
-from ._heterogeneity import heterogeneity_pvalue
-from ._intervals import sampling_interval
+from ._fitting.groups import Groups, from_blocks, from_labels, from_subsamples
+from ._inference.evidence import gather_evidence, refusal
+from ._inference.heterogeneity import heterogeneity_pvalue
+from ._inference.intervals import sampling_interval
 
 
 class MaggingRegressor(RegressorMixin, Estimator):
@@ -137,7 +138,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         criterion: str = "maximin",
         grouping: str = "labels",
@@ -157,8 +158,11 @@ class MaggingRegressor(RegressorMixin, Estimator):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to ``X`` of shape (n, p). ``groups``, of shape (n,), is for ``grouping="labels"``."""
+    def fit(self, X: Table, y: Targets, groups: Labels | None = None) -> Self:
+        """Fit to ``X`` of shape (n, p). ``groups``, of shape (n,), is for ``grouping="labels"``.
+
+        This is :prf:ref:`alg-mag`, and :prf:ref:`thm-mag-error` bounds its error.
+        """
         check_regressor(self.estimator)
         self._criterion = check_choice("criterion", self.criterion, CRITERIA)
         self._default_members = self.estimator is None
@@ -176,7 +180,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
 
         self.groups_ = division.names
         self.estimators_samples_ = division.rows
-        self.estimators_ = [fit.estimator for fit in fits]
+        self.estimators_: list[Any] = [fit.estimator for fit in fits]
         self._combine(mixture, geometry, y)
         residuals = y - self._predict(X)
         self._mean_residuals = np.array([residuals[rows].mean() for rows in division.rows])
@@ -191,7 +195,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
             )
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The weighted members plus the constant, shape (n,)."""
         check_is_fitted(self)
         return self._predict(read_new(self, X, for_members=not self._default_members))
@@ -288,7 +292,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
         if self._origin is not None:
             self.intercept_ -= float(self._origin @ self.coef_)
 
-    def _predict(self, X: Any) -> np.ndarray:
+    def _predict(self, X: Table) -> np.ndarray:
         if hasattr(self, "coef_"):
             constant = self.intercept_ if self._origin is None else self._at_origin
             return linear_values(numeric(X), self._origin, self.coef_) + constant
@@ -298,7 +302,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
             total += self.weights_[b] * member_numbers(self.estimators_[b], X, name=name)
         return total
 
-    def _divide(self, n_rows: int, labels: Any) -> Groups:
+    def _divide(self, n_rows: int, labels: Labels | None) -> Groups:
         grouping = check_choice("grouping", self.grouping, ("labels", "blocks", "subsamples"))
         n_groups = check_integer("n_groups", self.n_groups)
         size = check_optional_integer("group_size", self.group_size)

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._base.display import TableDisplay
+from .._base.types import Table
 from ._arguments import read_groups
 from ._ball import smallest_ball
 from ._effect import effect_remark, omega
@@ -62,7 +62,7 @@ class MinimaxRegret(TableDisplay):
         return effect_remark(self.effect)
 
 
-def minimax_regret(coefficients: Any, covariance: Any = None) -> MinimaxRegret:
+def minimax_regret(coefficients: Table, covariance: Table | None = None) -> MinimaxRegret:
     r"""The effect :math:`\beta^\circ = \arg\min_\gamma \max_b \|\beta_b - \gamma\|_\Sigma^2`.
 
     A group's *regret* is the variance that its own coefficients would explain, minus the variance

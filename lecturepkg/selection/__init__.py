@@ -1,4 +1,10 @@
-"""Variable-selection ensembles, as scikit-learn selectors, and the searches that they improve."""
+"""Variable-selection ensembles, as scikit-learn selectors, and the searches that they improve.
+
+Every ensemble fills a table with a row for each member and a column for each variable, and ranks
+the variables by its column means (``_base``). In ``_search`` (chapter 7) a member is a randomised
+search among subsets. In ``_resampling`` (chapter 8) it is a lasso on resampled rows, and ``_lasso``
+computes its path.
+"""
 
 from ._base import SelectionEnsemble
 from ._resampling.bounds import StabilityParameters, false_selection_bound, stability_parameters

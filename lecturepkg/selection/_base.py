@@ -1,7 +1,7 @@
 """What the four ensembles share: a table with a row per member and a column per variable."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,20 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.limits import Limit
 from .._base.messages import warn
 from .._base.storing import Estimator
+from .._base.types import Table, Vector
 from .._members import run_members
 from .._tables import names_of, read_new, schema_of
 
 TABLE_ENTRIES = Limit(
     1_000_000_000, "entries in a selector's table", "Lower it, or screen the columns first."
 )
+
+T = TypeVar("T")
+
+
+def ensemble_scores(E: np.ndarray) -> np.ndarray:
+    """Each variable's score: the size of its column's mean (:prf:ref:`thm-search-ranking`)."""
+    return np.abs(E.mean(axis=0))
 
 
 class SelectionEnsemble(SelectorMixin, Estimator):
@@ -56,12 +64,12 @@ class SelectionEnsemble(SelectorMixin, Estimator):
         table = pd.DataFrame({"score": self.scores_, "selected": self.support_}, names)
         return table.sort_values("score", ascending=False, kind="stable")
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Table) -> Table:
         """The selected columns of ``X``. Dates and durations become seconds, as in ``fit``."""
         check_is_fitted(self)
         schema = schema_of(self)
         names = names_of(X)
-        # scikit-learn keeps the dtype, but knows only numbers and names that are text.
+        # scikit-learn's transform keeps the dtype, but takes only numbers, under names of text.
         same_text = hasattr(self, "feature_names_in_") and names == schema.labels
         if set(schema.kinds or ()) <= {"number"} and (names is None or same_text):
             return super().transform(X)
@@ -69,24 +77,27 @@ class SelectionEnsemble(SelectorMixin, Estimator):
             warn("No features were selected: the data are too noisy, or the cut too strict.")
         return read_new(self, X)[:, self.support_]
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: Vector | None = None) -> np.ndarray:
         """The names of the selected columns, as the text that scikit-learn requires."""
         check_is_fitted(self)
         names = schema_of(self).labels
-        # pandas numbers the columns of an array from 0, and those are no names.
+        # The labels 0, 1, ... that pandas gives to an array's columns do not count as names.
         if input_features is not None or names == list(range(len(names))):
             return super().get_feature_names_out(input_features)
         return np.array([str(name) for name in names], dtype=object)[self.support_]
 
     def _run(
-        self, member: Callable[..., Any], tasks: Sequence[Any], *shared: Any, label: str
-    ) -> list[Any]:
-        options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose, "label": label}
-        return list(run_members(member, tasks, *shared, **options))
+        self, member: Callable[..., T], tasks: Sequence[object], *shared: object, label: str
+    ) -> list[T]:
+        return list(
+            run_members(
+                member, tasks, *shared, n_jobs=self.n_jobs, verbose=self.verbose, label=label
+            )
+        )
 
-    def _keep(self, rows: Sequence[np.ndarray] | np.ndarray) -> None:
+    def _set_members(self, rows: Sequence[np.ndarray] | np.ndarray) -> None:
         self.members_ = np.asarray(rows, dtype=np.float64)
-        self.scores_ = np.abs(self.members_.mean(axis=0))
+        self.scores_ = ensemble_scores(self.members_)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -99,7 +110,7 @@ class SelectionEnsemble(SelectorMixin, Estimator):
         return tags
 
 
-def is_auto(name: str, value: Any) -> bool:
+def is_auto(name: str, value: object) -> bool:
     """Whether a setting that takes a number or "auto" is the latter."""
     if isinstance(value, str) and value != "auto":
         raise ValueError(f"{name} must be a number or 'auto'; got {value!r}.")

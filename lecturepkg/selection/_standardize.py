@@ -1,9 +1,10 @@
 """Removing the units of columns, so that no selection depends on them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._base.types import Targets
 from .._tables import as_targets
 
 # A column that varies by less than this share of its size differs only by rounding.
@@ -24,7 +25,7 @@ def standardize(X: np.ndarray) -> Standardized:
     # Dividing by a power of two is exact, and keeps the squares of huge values finite.
     unit = np.ldexp(1.0, np.frexp(np.maximum(high, -low))[1] - 1)
     values = np.divide(X, unit, order="C")
-    # Measured from the first row, a large offset does not drown the spread in the sum.
+    # Subtract the first row before summing, so that a large offset loses no precision.
     origin = values[0].copy()
     values -= origin
     shift = values.mean(axis=0)
@@ -49,7 +50,7 @@ def standardize_observed(X: np.ndarray) -> np.ndarray:
     return np.where(missing, np.nan, values)
 
 
-def standardize_target(y: Any, n_rows: int) -> Standardized:
+def standardize_target(y: Targets, n_rows: int) -> Standardized:
     """Check and standardise a numeric target, which has to vary."""
     target = standardize(as_targets(y, n_rows))
     if not target.values.any():

@@ -8,6 +8,7 @@ from sklearn.utils import Tags, gen_batches
 from .._base.fitting import all_or_nothing
 from .._base.simplex import nearest_point
 from .._base.storing import Estimator
+from .._base.types import Table, Targets, Weights
 from .._tables import RegressorMixin, as_targets, as_weights, read_new, read_training
 
 _VALUES_IN_CACHE = 2**15
@@ -52,13 +53,13 @@ class SimplexRegressor(RegressorMixin, Estimator):
     """
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Targets, sample_weight: Weights = None) -> Self:
         """Find the weights, from the members' held-out predictions X, of shape (n, B)."""
         Z = read_training(self, X, y, sample_weight=sample_weight)
         y = as_targets(y, len(Z))
         weights = as_weights(sample_weight, len(Z))
         if not weights.all():
-            # Members that differ only on such rows are identical.
+            # Drop the rows of weight 0, so that members that differ only there count as identical.
             Z, y, weights = (each[weights > 0] for each in (Z, y, weights))
 
         blocks = list(gen_batches(len(Z), max(_VALUES_IN_CACHE // Z.shape[1], 4 * Z.shape[1])))
@@ -68,7 +69,7 @@ class SimplexRegressor(RegressorMixin, Estimator):
         self.gap_ = nearest.gap
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The weighted average of each row of the members' predictions."""
         return read_new(self, X) @ self.coef_
 
@@ -102,7 +103,7 @@ def _residual_points(
 
 
 def _ranks_of_columns(Z: np.ndarray, blocks: list[slice]) -> np.ndarray:
-    """A number for each column, equal for identical ones, whatever their order. Shape (B, 1)."""
+    """Each column's rank among the distinct columns, shape (B, 1). Identical ones share it."""
     ranks = [0] * Z.shape[1]
     for rows in blocks:
         # Adding 0.0 turns -0.0 into 0.0. Comparing bytes is far quicker than sorting long rows.

@@ -17,7 +17,7 @@ from lecturepkg.markets import (
     mixture_prices,
     product_prices,
 )
-from tests.markets.test_equilibrium import KINDS
+from tests.markets.solvers.test_equilibrium import KINDS
 
 
 def test_the_formulas_match_labels_and_name_bad_input():

@@ -9,12 +9,14 @@ from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, cross_validate
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils import estimator_html_repr
 from xgboost import XGBClassifier
 
 from lecturepkg.markets import (
@@ -136,3 +138,19 @@ def test_only_a_market_without_a_closed_form_limits_its_outcomes():
         assert_allclose(equilibrium(beliefs, utility=utility).prices, beliefs[0])
     with pytest.raises(ValueError, match="6,000 outcomes"):
         equilibrium(beliefs, utility=IsoelasticUtility(2))
+
+
+def test_scikit_learn_still_lists_parameters_through_the_method_that_we_override(monkeypatch):
+    calls = []
+    override = MarketClassifier._get_params_html
+
+    def counted(*args, **kwargs):
+        calls.append(args)
+        return override(*args, **kwargs)
+
+    monkeypatch.setattr(MarketClassifier, "_get_params_html", counted)
+    estimator_html_repr(MarketClassifier([("first", DummyClassifier())]))
+    assert calls, (
+        "scikit-learn no longer calls _get_params_html. Delete MarketClassifier's override if its "
+        "display now escapes parameters' names, or else override whatever replaced it."
+    )

@@ -1,19 +1,15 @@
 """Beliefs about a sequence of events, read and checked a block at a time."""
 
-from collections.abc import Hashable, Sequence
-
 import numpy as np
 
 from ..._base.messages import listed
-from .._inputs import normalised, sum_tolerance
+from .._inputs import Names, normalised, sum_tolerance
 
 
 class Events:
-    """Beliefs (T, B, K), or chances (T, B) of outcome 1. NaN is a player who sits out."""
+    """Beliefs (T, B, K), or chances (T, B) of outcome 1. NaN marks a player who sits out."""
 
-    def __init__(
-        self, beliefs: np.ndarray, labels: Sequence[Hashable], players: Sequence[Hashable]
-    ) -> None:
+    def __init__(self, beliefs: np.ndarray, labels: Names, players: Names) -> None:
         self._beliefs = beliefs
         self._labels = labels
         self._players = players
@@ -43,7 +39,7 @@ class Events:
         return f
 
     def name(self, t: int) -> str:
-        """An event, as the user knows it."""
+        """The words for event t in a message, with the user's label for it."""
         label = self._labels[t]
         return f"event {listed([label]) if isinstance(label, str) else label}"
 

@@ -9,18 +9,19 @@ from sklearn.utils import gen_batches
 
 from ..._base.messages import listed, warn
 from ..._runtime.progress import progress
-from .._market import Market, warn_unless_cleared
+from .._market import AGAINST_UNDERFLOW, Market, warn_unless_cleared
 from .events import Events
 from .log_market import run_log_players
+from .rules import em_round, fixed_share, regret
 
-# EM creeps at the end, and any wealth makes a valid market, so a near miss is not worth a warning.
+# Warn only if the last change exceeds tol by this factor: EM converges slowly near its optimum.
 _SLACK = 100
-# Beliefs that are read at once: few enough to stay in the processor's cache.
+# The number of beliefs that are read at once: few enough to stay in the processor's cache.
 _BLOCK = 50_000
 
 
-class Course(NamedTuple):
-    """What happened in T events."""
+class History(NamedTuple):
+    """The record of an online market over T events."""
 
     prices: np.ndarray  # (T, K)
     wealth: np.ndarray  # (T + 1, B)
@@ -36,6 +37,7 @@ class Ledger:
         self._tax = tax
         self._verbose = verbose
         self._residual = 0.0
+        # The learners are the players whose wealth is learned: all but the exponential ones.
         self._learners = np.flatnonzero(~market.exponential)
         self._floors = market.floors[self._learners]
         if (self._floors < 0).any():
@@ -48,57 +50,67 @@ class Ledger:
         self._start = market.wealth[self._learners] - self._floors
         self.converged = True
         self.can_learn = np.count_nonzero(self._start) > 1
-        # Log players' shares, which an online run starts from and keeps up to date.
+        # The logarithms of the shares of wealth, which an online run of log players keeps.
         with np.errstate(divide="ignore"):
             self.log_shares = np.log(market.wealth) - np.log(market.wealth.sum())
 
-    def online(self, events: Events, outcomes: np.ndarray, weights: np.ndarray) -> Course:
+    def online(self, events: Events, outcomes: np.ndarray, weights: np.ndarray) -> History:
         """Settle one event after another. An outcome of -1 is not known, and is only priced."""
         n_events, n_players, n_outcomes = events.shape
         self._market.check_outcomes(n_outcomes)
-        course = Course(
+        history = History(
             prices=np.empty((n_events, n_outcomes)),
             wealth=np.empty((n_events + 1, n_players)),
             loss=np.empty(n_events),
             regret=np.zeros(n_players),
         )
-        course.wealth[0] = self._market.wealth
+        history.wealth[0] = self._market.wealth
         size = max(1, _BLOCK // (n_players * n_outcomes)) if self._market.all_log else 64
         run = self._run_log if self._market.all_log else self._run_any
         blocks = list(gen_batches(n_events, size))
         for block in progress(blocks, verbose=self._verbose, label="markets"):
-            reached = run(events.read(block), outcomes, weights, block, course)
+            reached = run(events.read(block), outcomes, weights, block, history)
             if reached < block.stop:
                 raise events.nobody_can_bet(reached)
         warn_unless_cleared(self._residual)
-        return course
+        return history
 
     def _run_log(
-        self, f: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, block: slice, course: Course
+        self,
+        f: np.ndarray,
+        outcomes: np.ndarray,
+        weights: np.ndarray,
+        block: slice,
+        history: History,
     ) -> int:
-        history = course.wealth[1:][block]
+        wealth = history.wealth[1:][block]
         settled = run_log_players(
             f,
             outcomes[block].astype(np.int64),
             weights[block].astype(np.float64),
             self._tax,
             self.log_shares,
-            course.regret,
-            course.prices[block],
-            history,
-            course.loss[block],
+            history.regret,
+            history.prices[block],
+            wealth,
+            history.loss[block],
         )
-        history[:settled] *= self._start.sum()
-        # Rounding must not pile up in the total.
+        wealth[:settled] *= self._start.sum()
+        # Normalise the shares again, so that rounding errors do not accumulate in their sum.
         top = self.log_shares.max()
         self.log_shares -= top + np.log(np.exp(self.log_shares - top).sum())
         return block.start + settled
 
     def _run_any(
-        self, f: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, block: slice, course: Course
+        self,
+        f: np.ndarray,
+        outcomes: np.ndarray,
+        weights: np.ndarray,
+        block: slice,
+        history: History,
     ) -> int:
         for t, beliefs in enumerate(f.transpose(0, 2, 1).copy(), block.start):
-            wealth = course.wealth[t]
+            wealth = history.wealth[t]
             present = ~np.isnan(beliefs[:, 0])
             w = self._market.above_floor(wealth)
             if not (w[present].any() or self._market.exponential[present].any()):
@@ -107,19 +119,19 @@ class Ledger:
             y = outcomes[t]
             prices, s, residual = market.pay(beliefs[None, present], y[None], wealth[present], t)
             self._residual = np.maximum(self._residual, residual)
-            course.prices[t] = prices[0]
+            history.prices[t] = prices[0]
             if y < 0:
-                course.loss[t] = np.nan
-                course.wealth[t + 1] = wealth
+                history.loss[t] = np.nan
+                history.wealth[t + 1] = wealth
                 continue
             with np.errstate(divide="ignore"):
-                course.loss[t] = -np.log(prices[0, y])
-                if course.loss[t] < np.inf:
-                    course.regret[present] += np.log(beliefs[present, y]) + course.loss[t]
+                history.loss[t] = -np.log(prices[0, y])
+                if history.loss[t] < np.inf:
+                    history.regret[present] += regret(beliefs[present, y], -history.loss[t])
             betting = present & ~self._market.exponential
             w[betting] = _paid(w[betting], s[0, ~market.exponential], weights[t])
             rate = self._tax if weights[t] == 1 else 1 - (1 - self._tax) ** weights[t]
-            course.wealth[t + 1] = self._wealth(_taxed(w[self._learners], rate))
+            history.wealth[t + 1] = self._wealth(_taxed(w[self._learners], rate))
         return block.stop
 
     def batch(
@@ -133,11 +145,10 @@ class Ledger:
         """Settle all the markets at the same wealth, pay the mean, and repeat."""
         history = [self._start]
         shares = weights / weights.max()
+        pay_round = self._pay_log_round if self._market.all_log else self._pay_any_round
         for _ in progress(range(max_iter), verbose=self._verbose, label="rounds"):
             before = history[-1]
-            paid = np.zeros(len(before))
-            for chunk in self._market.chunks(len(beliefs), beliefs.shape[2]):
-                paid += shares[chunk] @ self._final_wealth(beliefs, outcomes, chunk, before)
+            paid = pay_round(beliefs, outcomes, shares, before)
             history.append(_taxed(_paid(before, paid, 1.0), self._tax))
             change = rel_entr(history[-1], before).sum() / before.sum() if before.any() else 0.0
             if change <= tol:
@@ -152,17 +163,30 @@ class Ledger:
         warn_unless_cleared(self._residual)
         return self._wealth(np.array(history))
 
-    def _final_wealth(
-        self, beliefs: np.ndarray, outcomes: np.ndarray, chunk: slice, w: np.ndarray
+    def _pay_log_round(
+        self, beliefs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, w: np.ndarray
     ) -> np.ndarray:
-        """What each learner is left with in each market of the chunk."""
+        """Log players' shares after a round. They need no prices but those of the outcomes."""
+        L = AGAINST_UNDERFLOW * beliefs[np.arange(len(outcomes)), :, outcomes]
+        prior = w / w.sum()
+        # An outcome of price 0 is not traded, and equal likelihoods move no wealth.
+        L[L @ prior == 0] = 1.0
+        return em_round(prior, L, weights)
+
+    def _pay_any_round(
+        self, beliefs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, w: np.ndarray
+    ) -> np.ndarray:
+        """The weighted sum, over the markets, of each learner's final wealth."""
         if not (self.can_learn or self._tax):
-            return np.tile(w, (len(outcomes[chunk]), 1))
-        _, s, residual = self._market.pay(
-            beliefs[chunk], outcomes[chunk], self._wealth(w), chunk.start
-        )
-        self._residual = np.maximum(self._residual, residual)
-        return s[:, self._learners]
+            return w
+        paid = np.zeros(len(w))
+        for chunk in self._market.chunks(len(beliefs), beliefs.shape[2]):
+            _, s, residual = self._market.pay(
+                beliefs[chunk], outcomes[chunk], self._wealth(w), chunk.start
+            )
+            self._residual = np.maximum(self._residual, residual)
+            paid += weights[chunk] @ s[:, self._learners]
+        return paid
 
     def _wealth(self, w: np.ndarray) -> np.ndarray:
         """Everybody's wealth, from the learners' wealth above their floors."""
@@ -173,7 +197,7 @@ class Ledger:
 
 
 def _paid(before: np.ndarray, after: np.ndarray, weight: float) -> np.ndarray:
-    """before * (after / before)^weight, rescaled to the total before."""
+    """The wealth after an event of this weight: before * (after / before)^weight, same total."""
     # If exponential players have won everything, the others learned nothing about each other.
     if weight == 0 or not after.any():
         return before
@@ -186,5 +210,4 @@ def _paid(before: np.ndarray, after: np.ndarray, weight: float) -> np.ndarray:
 
 
 def _taxed(w: np.ndarray, tax: float) -> np.ndarray:
-    """Take a share of everybody's wealth, and pay it back in equal parts."""
-    return (1 - tax) * w + tax * w.mean() if tax and len(w) else w
+    return fixed_share(w, tax) if tax and len(w) else w

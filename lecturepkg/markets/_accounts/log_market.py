@@ -1,20 +1,23 @@
-"""Log players who trade on one event after another, compiled.
+"""The compiled loop for log players who trade on one event after another.
 
-The rule is p = sum of w f over sum of w, and then w <- w f(y) / p(y). Over a long run a poor
-player's wealth falls below the range of floats, and yet may recover, or matter when the rich sit
-out. So it is held as a logarithm. A log and an exp for each belief would be most of the time, so
-the factors f(y) / p(y) are multiplied up in ``growth``, and only now and then added to the logs.
+Each event applies ``rules.bayes_rule``, w <- w f(y) / p(y), and then ``rules.fixed_share``.
+
+Over a long run a poor player's wealth falls below the range of floats, and yet may recover, or
+matter when the rich sit out. So Bayes' rule is kept in logarithms, where it is the identity
+log w = log w0 + sum of log(f(y) / p(y)); that sum is the total of ``rules.regret``. A log and an
+exp for each belief would take most of the time, so the factors f(y) / p(y) are multiplied up in
+``growth``, which is added to the logarithms only when it is far from 1.
 """
 
 import numpy as np
 
 from ..._runtime.compiling import compiled
 
-# Growth is added to the logs when it is this far from 1.
+# Growth is added to the logarithms when it passes this factor or its inverse.
 _FAR = 1e15
-# A smaller share is shown as 0, before growth can take it to where arithmetic is slow.
+# A share with a smaller logarithm counts as 0, since arithmetic on subnormal floats is slow.
 _LOG_LEAST = -650.0
-# If less is staked on the outcome, the shares shown as 0 may matter, so the event is done in logs.
+# If less than this is staked on the outcome, those shares may matter: settle it in logarithms.
 _LITTLE = 1e-100
 
 
@@ -30,7 +33,7 @@ def run_log_players(
     history: np.ndarray,
     loss: np.ndarray,
 ) -> int:
-    """Settle the events; return how many, which stops short at one with no wealth to bet.
+    """Settle the events until one has no wealth to bet, and return how many were settled.
 
     Beliefs ``f`` are (T, K, B), with NaN for absent players. An outcome of -1 is not known. The
     log shares of wealth and the regrets are updated, and the last three arrays are filled.
@@ -40,7 +43,7 @@ def run_log_players(
     growth = np.ones(n_players)
     for b in range(n_players):
         w[b] = _share(log_w[b])
-    # With a tax, nobody is poor enough to need the logs, so they are taken when wanted.
+    # With a tax no share underflows, so w itself is exact and log_w is derived from it.
     taxed = tax > 0
     for t in range(n_events):
         y = outcomes[t]
@@ -69,10 +72,10 @@ def run_log_players(
             if far:
                 for b in range(n_players):
                     if not 1 / _FAR <= growth[b] <= _FAR:
-                        _catch_up(b, taxed, w, growth, log_w, regret)
+                        _add_growth_to_logs(b, taxed, w, growth, log_w, regret)
         else:
             for b in range(n_players):
-                _catch_up(b, taxed, w, growth, log_w, regret)
+                _add_growth_to_logs(b, taxed, w, growth, log_w, regret)
             loss[t] = _settle_in_logs(f[t], y, weights[t], log_w, regret, prices[t])
             if np.isnan(prices[t, 0]):
                 return t
@@ -86,7 +89,7 @@ def run_log_players(
         for b in range(n_players):
             history[t, b] = w[b]
     for b in range(n_players):
-        _catch_up(b, taxed, w, growth, log_w, regret)
+        _add_growth_to_logs(b, taxed, w, growth, log_w, regret)
     return n_events
 
 
@@ -96,10 +99,10 @@ def _share(log_share: float) -> float:
 
 
 @compiled
-def _catch_up(
+def _add_growth_to_logs(
     b: int, taxed: bool, w: np.ndarray, growth: np.ndarray, log_w: np.ndarray, regret: np.ndarray
 ) -> None:
-    """Add a player's growth to the logs. The log of f(y) / p(y) is the market's regret."""
+    """Add the logarithm of player b's growth to the log wealth and to the regret."""
     gained = np.log(growth[b])
     growth[b] = 1.0
     regret[b] += gained
@@ -114,7 +117,7 @@ def _catch_up(
 def _settle_in_logs(
     f: np.ndarray, y: int, weight: float, log_w: np.ndarray, regret: np.ndarray, prices: np.ndarray
 ) -> float:
-    """One event, whatever the range of wealth. Fills ``prices`` and returns the loss."""
+    """Settle one event in logarithms, which cannot underflow. Fill ``prices``; return the loss."""
     log_pool = _log_stakes(log_w, f[0], 0.0)
     for k in range(len(f)):
         prices[k] = np.exp(_log_stakes(log_w, f[k], 1.0) - log_pool)

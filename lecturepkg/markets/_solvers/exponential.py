@@ -3,18 +3,17 @@
 That one believes the product of their beliefs, and has the sum of their risk tolerances, 1 / a.
 """
 
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.messages import listed
 from .._formulas import SMOOTH, exponents, product, require_an_outcome
-from .._inputs import in_market
+from .._inputs import Names, in_market
 
 
 class Pool(NamedTuple):
-    """Their beliefs in M markets."""
+    """The beliefs of E exponential players in M markets."""
 
     possible: np.ndarray  # (M, K) the outcomes that none of them rules out
     own: np.ndarray  # (M, E, K) each one's log beliefs, with 0 for the other outcomes
@@ -26,10 +25,10 @@ def pool_beliefs(
     log_f: np.ndarray,
     a: np.ndarray,
     wanted: np.ndarray,
-    players: Sequence[Hashable],
+    players: Names,
     first: int | None,
 ) -> Pool:
-    """Pool their log beliefs (M, E, K). ``wanted`` marks the outcomes that others would buy."""
+    """Pool the log beliefs (M, E, K). ``wanted`` marks the outcomes that others would buy."""
     possible = log_f.min(axis=1) > -np.inf
     require_an_outcome(possible, first)
     if (wanted & ~possible).any():
@@ -46,7 +45,7 @@ def pool_beliefs(
 
 
 def share_holdings(pool: Pool, a: np.ndarray, prices: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Each one's holdings (M, E, K): a share of their total, and bets with each other."""
+    """Each player's holdings (M, E, K): a share of their total, and bets with each other."""
     bets = pool.own - pool.joint[:, None]
     bets -= np.einsum("mbk,mk->mb", bets, prices)[..., None]
     bets += total[:, None] / np.sum(1 / a)

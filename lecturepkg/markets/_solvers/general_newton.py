@@ -1,4 +1,4 @@
-"""The general search for prices: Newton's method on one market of any mix of players.
+"""The general solver: Newton's method on one market of any mix of players.
 
 The unknowns are x = log p and the equations are gap_k = log(demand_k / supply_k) = 0, so an
 outcome priced at 1e-300 clears as well as any other. Three devices make the method reliable.
@@ -24,8 +24,9 @@ from .demand import isoelastic_demand, tabulated_demand
 _FIRST_CAP = 10.0
 # Prices at this boldness are within about 1e-10 of a linear player's.
 BOLDEST = 1e11
-_AIM = 1e-13
-# Below this, a step that fails has met rounding error.
+# The tolerance on the spread of the gaps.
+_TOLERANCE = 1e-13
+# If a step fails when the error is below this, the error is rounding and the search stops.
 _NOISE = 1e-11
 # The first stage has no earlier one to fall back on, so it may take longer.
 _FIRST_STAGE_STEPS = 2000
@@ -50,7 +51,7 @@ class Players(NamedTuple):
     wealth: np.ndarray  # (B,) above the utility's floor; 0 for those who take no part
     boldness: np.ndarray  # (B,) 1 / eta, for the players without rows in the table
     spans: np.ndarray  # (B, 2) a custom player's rows of the table; (0, 0) for the others
-    table: np.ndarray  # (rows, 7) inverse marginal utilities, from _inverse_marginal.tabulate
+    table: np.ndarray  # (rows, 7) inverse marginal utilities, from inverse_marginal.tabulate
     risk_tolerance: float  # the sum of 1 / a over the exponential players
 
 
@@ -136,14 +137,18 @@ def _newton(
     """The cleared state and the steps tried. Fills ``final_wealth``, and adds to ``travel``."""
     most_steps = _FIRST_STAGE_STEPS if cap == _FIRST_CAP else _STAGE_STEPS
     # Gaps are relative to wealth plus risk tolerance, and the residual to wealth alone.
-    aim = _AIM * max(1 - players.risk_tolerance, 1e-4) if cap == goal else max(_AIM, 1e-3 / cap)
+    tolerance = (
+        _TOLERANCE * max(1 - players.risk_tolerance, 1e-4)
+        if cap == goal
+        else max(_TOLERANCE, 1e-3 / cap)
+    )
     gap, jacobian = _linearise(state, players, cap, final_wealth)
     damping = 0.0
     surprise = np.empty(len(gap))
     for count in range(most_steps):
         # Every player balances the budget, so gaps that are all equal are all zero.
         error = _spread(gap)
-        if error <= aim:
+        if error <= tolerance:
             return state, count
         step = _damped_step(jacobian, gap, state[-1], damping)
         length = _spread(step)
@@ -238,7 +243,7 @@ def _linearise(state: np.ndarray, players: Players, cap: float, final_wealth: np
                 jacobian[k, j] += slope[k] * pull[j]
     for k in range(size):
         # Exponential players add to demand when they buy and to supply when they sell. Their
-        # risk tolerance cushions both sides, which keeps the logarithm defined.
+        # risk tolerance is added to both sides, which keeps the logarithm defined.
         trade = final_wealth[-1, k] = risk_tolerance * state[-2, k]
         wanted = demand[k] + max(trade, 0.0) + risk_tolerance + 1e-200
         offered = supply + max(-trade, 0.0) + risk_tolerance

@@ -1,4 +1,4 @@
-"""The fast search for markets with linear players: an interior-point method on many at once.
+"""The fast path for markets with linear players: an interior-point method on many at once.
 
 A linear player's bet jumps from one outcome to another as prices move, and Newton's method cannot
 follow a jump. So the bets become unknowns beside x = log p. Let ``split`` be the share of a linear
@@ -16,14 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fast_newton import solve_symmetric
+from .isoelastic_newton import solve_symmetric
 
 _MOST_STEPS = 25
 _FIRST_SHORTFALL = 0.2
-_AIM = 1e-13
+_TOLERANCE = 1e-13
 # An outcome this close to a linear player's best is tied with it.
 _TIE = 1e-11
-# A shortfall also rises by this times its split. Otherwise the system is singular at the answer.
+# Regularisation: a shortfall also rises by this times its split, or the last system is singular.
 _STIFFNESS = 1e-11
 # A step changes no log price by more than this, and goes at most so far towards a bound.
 _LONGEST_STEP = 1.0
@@ -61,7 +61,7 @@ def clear_linear_markets(
     n_smooth = len(traders.wealth)
     wealth = np.r_[traders.wealth, traders.linear_wealth]
     total = wealth.sum()
-    aim = _AIM * max(total, 1e-4)
+    tolerance = _TOLERANCE * max(total, 1e-4)
     # Overflow and beliefs of 0 give NaN, which leaves a market unsolved.
     with np.errstate(all="ignore"):
         pending = np.arange(len(guess))
@@ -74,14 +74,14 @@ def clear_linear_markets(
             z -= np.sum(p * z, axis=0)
             smooth_excess = _stakes(traders.wealth, splits) + p * (z - total)
 
-            # The test is that of the definition: linear players back only their best outcomes.
+            # Test the definition of an equilibrium: linear players back only their best outcomes.
             tied = point.shortfall < _TIE
             going = np.isfinite(point.x).all(axis=0)
             if tied.any():
                 best = point.split * tied
                 best /= best.sum(axis=1, keepdims=True)
                 excess = (smooth_excess + _stakes(traders.linear_wealth, best)) / p
-                cleared = np.abs(excess).max(axis=0) <= aim
+                cleared = np.abs(excess).max(axis=0) <= tolerance
                 done = pending[cleared]
                 bets = np.vstack([splits[..., cleared], best[..., cleared]]) / p[:, cleared]
                 final_wealth[done, :-1] = wealth[:, None] * bets.transpose(2, 0, 1)
@@ -102,7 +102,7 @@ def clear_linear_markets(
 
 
 def _start(log_f: np.ndarray, x: np.ndarray) -> _Point:
-    """Well inside the bounds, with each player's products equal."""
+    """A starting point well inside the bounds, at which each player's products are equal."""
     x = _normalised(x)
     ratios = log_f - x
     shortfall = ratios.max(axis=1, keepdims=True) - ratios + _FIRST_SHORTFALL

@@ -1,9 +1,13 @@
 """The inverse of a user's marginal utility, as a table of cubics that compiled code can read."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+# u', as a function of an array of wealths.
+Marginal: TypeAlias = Callable[[np.ndarray], ArrayLike]
 
 # A cubic passes through the even ones of seven points, and is checked at the odd ones.
 _POINTS = np.linspace(0, 1, 7)
@@ -12,9 +16,7 @@ _MOST_ROWS = 500_000
 _TINY = np.finfo(np.float64).tiny
 
 
-def tabulate(
-    marginal: Callable[[np.ndarray], Any], floor: float, least: float, most: float
-) -> np.ndarray:
+def tabulate(marginal: Marginal, floor: float, least: float, most: float) -> np.ndarray:
     """Wealth above ``floor``, from ``least`` to ``most``, as a function of the level -log u'.
 
     A row holds three levels and the four coefficients of Newton's form of a cubic, which serves
@@ -37,7 +39,7 @@ def tabulate(
         right = np.r_[middle, right[~good]]
     table = np.concatenate(finished)
     table = table[np.argsort(table[:, 3])]
-    # Where u' is constant to rounding, the levels say nothing.
+    # Drop the intervals on which u' is constant to rounding, since it has no inverse there.
     table = table[np.isfinite(table[:, 4]) & (table[:, 4] > 0)]
     table[:, 0] = np.maximum.accumulate(table[:, 0])
     table[-1, 5:] = 0
@@ -45,7 +47,7 @@ def tabulate(
 
 
 def require_covered(table: np.ndarray, final_wealth: np.ndarray, who: str) -> None:
-    """Refuse wealth beyond the table, where it would be a guess."""
+    """Refuse a final wealth beyond the table, where the inverse would be extrapolated."""
     if (final_wealth > table[-1, 3] * (1 + 1e-9)).any():
         raise ValueError(
             f"{who} would end with wealth at which marginal is no longer positive and decreasing "
@@ -53,9 +55,7 @@ def require_covered(table: np.ndarray, final_wealth: np.ndarray, who: str) -> No
         )
 
 
-def _usable_edges(
-    marginal: Callable[[np.ndarray], Any], floor: float, least: float, most: float
-) -> np.ndarray:
+def _usable_edges(marginal: Marginal, floor: float, least: float, most: float) -> np.ndarray:
     """A coarse grid over the range in which u' is positive and finite."""
     edges = np.exp2(np.arange(np.log2(least), np.log2(max(most, 2 * least)) + 0.25, 0.25))
     levels = _levels(marginal, floor, edges)
@@ -84,7 +84,7 @@ def _usable_edges(
     return np.unique(np.r_[edges[usable], inside])
 
 
-def _levels(marginal: Callable[[np.ndarray], Any], floor: float, above: np.ndarray) -> np.ndarray:
+def _levels(marginal: Marginal, floor: float, above: np.ndarray) -> np.ndarray:
     wealth = (floor + above).ravel()
     with np.errstate(all="ignore"):
         try:
@@ -124,7 +124,7 @@ def _fit_cubics(levels: np.ndarray, wealth: np.ndarray, floor: float) -> tuple[n
         # An error may be small as a change of wealth or as a change of u'.
         allowed = _ACCURACY * (wealth[:, 0] + abs(floor) + width / rise)
         accurate = np.abs(fitted - wealth[:, 1::2]).max(axis=1) <= allowed
-        # The checks say nothing about levels that u' jumps over.
+        # If u' jumps between two of the points, the cubic has not been checked across the jump.
         accurate &= np.diff(levels).max(axis=1) <= rise / 3
         # Over so short a range in either direction, a straight line is as good.
         straight = (rise < 100 * _ACCURACY) | (width < _ACCURACY * (wealth[:, 0] + abs(floor)))

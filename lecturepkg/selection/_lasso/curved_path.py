@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._clusters import count_entered
 from .adjusted import Adjusted
 from .families import Family
 from .kernels import DEPENDENT, next_entry, next_exit
-from .path import warn_of_cycling
+from .path import count_entered, warn_of_cycling
 
 # The coefficients of separable classes grow without limit as the penalty goes to 0.
 _END_OF_PATH = 1e-4

@@ -7,13 +7,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._base.messages import warn
-from .._clusters import count_entered
 from .kernels import ACTIVE, ENTERED, KNOTS, PathState, follow
 from .subsample import Subsample
 
 # Below this share of its first value the penalty is 0, and a correlation is rounding error.
 _END_OF_PATH = 1e-7
-# Multiplications per compiled call, so that Ctrl-C is heard.
+# Multiplications per compiled call, few enough for Ctrl-C to act promptly.
 _WORK_PER_CALL = 100_000_000
 _FEWEST_CANDIDATES = 256
 
@@ -32,6 +31,11 @@ def coefficients_at(sample: Subsample, y: np.ndarray, penalties: np.ndarray) -> 
     k, rest = path.counts[ACTIVE], np.flatnonzero(penalties <= path.penalty[0])
     path.recorded[rest[:, None], path.active[:k]] = path.coefficients[:k]
     return path.recorded * sample.factor
+
+
+def count_entered(ranks: np.ndarray, clusters: np.ndarray | None) -> int:
+    """How many clusters have a column on the path. With ``None``, each column is a cluster."""
+    return int(ranks.max()) if clusters is None else len(set(clusters[ranks > 0].tolist()))
 
 
 def warn_of_cycling() -> None:
@@ -60,7 +64,7 @@ def _trace(
         candidates, outside = _screen(correlations, width)
         knots, most_knots = path.counts[KNOTS], 1 + _WORK_PER_CALL // (n * len(candidates))
         block = sample.take(candidates)
-        # A variable brings at most one new cluster, so this many cannot be too many.
+        # A variable brings at most one new cluster, so this goal cannot overshoot q clusters.
         goal = int(path.counts[ENTERED]) + q - count_entered(path.rank, clusters)
         if follow(
             path, block, candidates, correlations[candidates], outside, goal, end, most_knots

@@ -26,7 +26,11 @@ def draw_bootstrap(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.nda
 
 
 def lasso_on_bootstrap(seed: int, X: np.ndarray, y: np.ndarray, step: Step) -> np.ndarray:
-    """The p slopes, followed by the intercept, for standardised ``X`` and ``y``."""
+    """The p slopes, followed by the intercept, for standardised ``X`` and ``y``.
+
+    Drawing only some columns lets correlated ones meet the lasso apart, and so take opposite signs
+    (:prf:ref:`prop-stab-signs`).
+    """
     n, p = X.shape
     rng = np.random.default_rng(seed)
     rows, left_out = draw_bootstrap(rng, n)
@@ -62,7 +66,7 @@ def out_of_bag_errors(
 
 def _draw_columns(rng: np.random.Generator, step: Step) -> np.ndarray:
     """q columns without replacement, each draw in proportion to importance."""
-    # Independent exponential clocks with these rates ring in exactly that order.
+    # Sorting independent exponential variables with these rates gives exactly such a draw.
     waits = rng.standard_exponential(len(step.importance))
     possible = step.importance.nonzero()[0]
     first = (waits[possible] / step.importance[possible]).argsort()[: step.q]

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +17,24 @@ R_CONCAVE_PAIRS = Limit(10_000, "pairs in the r-concave bound", "Fifty is usual.
 ASSUMPTIONS = ("none", "unimodal", "r-concave")
 # Below this threshold the r-concave bound is exceeded even on pure noise.
 _LEAST_SAFE_THRESHOLD = 0.6
+
+
+def basic_bound(p: int, q: float, tau: float) -> float:
+    """The bound of Meinshausen and Bühlmann on false selections (:prf:ref:`thm-stab-bound`)."""
+    return q**2 / ((2 * tau - 1) * p)
+
+
+def unimodal_bound(p: int, q: float, tau: float, B: int) -> float:
+    """Shah and Samworth's bound for B pairs, if the selection frequencies have a unimodal law."""
+    if tau <= 3 / 4:
+        return q**2 / p / (2 * (2 * tau - 1 - 1 / (2 * B)))
+    return q**2 / p * 4 * (1 - tau + 1 / (2 * B)) / (1 + 1 / B)
+
+
+def r_concave_bound(p: int, q: float, tau: float, B: int) -> float:
+    """Their bound for r-concave laws: the lesser of those from the B pairs and the 2B halves."""
+    t = math.ceil(2 * B * tau - ROUNDING)
+    return p * min(largest_tail((q / p) ** 2, t - B, B, 2), largest_tail(q / p, t, 2 * B, 4))
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +53,7 @@ class StabilityParameters(TableDisplay):
         As given.
     """
 
-    q: Any
+    q: float
     threshold: float
     max_false: float
     p: int
@@ -125,10 +142,10 @@ def stability_parameters(
     bound = ErrorBound(check_integer("p", p, 2), n_pairs, assumption)
     if q is not None:
         check_real("q", q, 0, p, "()")
-    if q is None:
-        q = bound.largest_q(bound.check_threshold(threshold), max_false)
-    elif threshold is None:
-        threshold = bound.least_threshold(q, max_false)
+        if threshold is None:
+            threshold = bound.least_threshold(q, _checked(max_false))
+    else:
+        q = bound.largest_q(bound.check_threshold(threshold), _checked(max_false))
     threshold = bound.check_threshold(threshold, q)
     return StabilityParameters(q, threshold, bound.at(q, threshold), p, n_pairs, assumption)
 
@@ -145,22 +162,17 @@ class ErrorBound:
 
     def at(self, q: float, threshold: float) -> float:
         """The bound, or infinity at a threshold for which there is none."""
-        B, share = self.n_pairs, q / self.p
         if threshold <= self._floor(q):
             return math.inf
         if q == 0:
             return 0.0
         if self.assumption == "r-concave":
-            t = math.ceil(2 * B * threshold - ROUNDING)
-            both, either = largest_tail(share**2, t - B, B, 2), largest_tail(share, t, 2 * B, 4)
-            return self.p * min(both, either)
-        if not self._unimodal_applies(q):
-            return q**2 / ((2 * threshold - 1) * self.p)
-        if threshold <= 3 / 4:
-            return q * share / (2 * (2 * threshold - 1 - 1 / (2 * B)))
-        return q * share * 4 * (1 - threshold + 1 / (2 * B)) / (1 + 1 / B)
+            return r_concave_bound(self.p, q, threshold, self.n_pairs)
+        if self._unimodal_applies(q):
+            return unimodal_bound(self.p, q, threshold, self.n_pairs)
+        return basic_bound(self.p, q, threshold)
 
-    def check_threshold(self, threshold: Any, q: float = 0) -> float:
+    def check_threshold(self, threshold: float | None, q: float = 0) -> float:
         """Require a threshold at which the bound holds for this q."""
         if (floor := self._floor(q)) >= 1:
             raise ValueError(
@@ -173,7 +185,7 @@ class ErrorBound:
                 f"{error} The bound for assumption={self.assumption!r} holds only in that range."
             ) from None
 
-    def largest_q(self, threshold: float, max_false: Any) -> int:
+    def largest_q(self, threshold: float, max_false: float) -> int:
         allowed = _allowance(max_false)
         most = int(self.p / math.sqrt(3)) if self.assumption == "unimodal" else self.p - 1
         q = bisect_left(range(1, most + 1), True, key=lambda q: self.at(q, threshold) > allowed)
@@ -184,7 +196,7 @@ class ErrorBound:
             )
         return q
 
-    def least_threshold(self, q: float, max_false: Any) -> float:
+    def least_threshold(self, q: float, max_false: float) -> float:
         allowed, halves = _allowance(max_false), 2 * self.n_pairs
         if (least := self.at(q, 1.0)) > allowed:
             raise ValueError(
@@ -224,5 +236,9 @@ class ErrorBound:
         return 0.5 + max(min(square, 1 / (2 * B) + 3 * square / 4, 1 / 4), 1 / B - ROUNDING)
 
 
-def _allowance(max_false: Any) -> float:
-    return check_real("max_false", max_false, 0, ends="(]") * (1 + 1e-12)
+def _allowance(max_false: float) -> float:
+    return _checked(max_false) * (1 + 1e-12)
+
+
+def _checked(max_false: float | None) -> float:
+    return check_real("max_false", max_false, 0, ends="(]")

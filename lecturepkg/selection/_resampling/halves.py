@@ -4,24 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._clusters import KEPT, places_by_cluster
 from .._lasso.adjusted import Adjusted, left_over
 from .._lasso.curved_path import curved_entry_ranks
 from .._lasso.families import FAMILIES
 from .._lasso.path import entry_ranks
+from .clusters import KEPT, ranks_by_cluster
 from .targets import Units
 
 # A seed for the split, and which side of it to take. Complementary halves share the seed.
 Half = tuple[int, int]
 
-# What the kept columns leave of the target is rounding error below this share of its range.
+# The kept columns explain the target exactly if the residual is below this share of its range.
 _EXPLAINED = 1e-10
 
 
 class Design(NamedTuple):
-    """What all the halves share, apart from what is as long as the data.
+    """The settings that all the halves share.
 
-    That is passed beside it, since a cluster gets only bare arrays once for all the halves.
+    Arrays with an entry for each row are separate arguments, which Dask sends only once.
     """
 
     weakness: float
@@ -53,7 +53,10 @@ def lasso_on_half(
     design: Design,
     q: int,
 ) -> np.ndarray:
-    """For each column, the least number of clusters at which it is on the path; 0 if over q."""
+    """For each column, the least number of clusters at which it is on the path; 0 if over q.
+
+    The random weights of the columns are those of :prf:ref:`prop-stab-decoy`.
+    """
     p = X.shape[1]
     rows, weights = draw_half(half, Units(strata, unit_of_row), p, design.weakness)
     candidates = design.codes != KEPT
@@ -67,4 +70,4 @@ def lasso_on_half(
         ranks = curved_entry_ranks(sample, FAMILIES[design.family](y), q, clusters)
     else:
         ranks = entry_ranks(sample, unexplained, q, clusters)
-    return ranks if clusters is None else places_by_cluster(ranks, clusters)
+    return ranks if clusters is None else ranks_by_cluster(ranks, clusters)

@@ -8,25 +8,26 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from ..._base.types import Learner, Table, Vector
 from ..._members import RecodedClassifier, fit_member
 from ..._tables import names_of, take_columns, take_rows
-from .._clusters import KEPT
 from .._lasso.adjusted import basis_of, left_over
 from .._standardize import standardize_observed
+from .clusters import KEPT
 from .halves import Design, Half, draw_half
 from .targets import Units
 
 
 def estimator_on_half(
     half: Half,
-    X: Any,
-    table: Any,
-    y: Any,
+    X: np.ndarray,
+    table: Table | None,
+    y: Vector,
     covariates: np.ndarray,
     strata: np.ndarray,
     unit_of_row: np.ndarray | None,
     design: Design,
-    estimator: Any,
+    estimator: Learner,
     standardized: bool,
 ) -> np.ndarray:
     """Which columns a clone of the user's estimator selects. ``table`` is X's frame, if any."""
@@ -34,7 +35,7 @@ def estimator_on_half(
     rows, weights = draw_half(half, Units(strata, unit_of_row), p, design.weakness)
     candidates = np.flatnonzero(design.codes != KEPT)
     given = take_rows(X if table is None else table, rows)
-    y = take_rows(y, rows)
+    target = take_rows(y, rows)
     if standardized or design.weakness < 1 or len(candidates) < p:
         values = X[np.ix_(rows, candidates)]
         if standardized:
@@ -42,11 +43,14 @@ def estimator_on_half(
         if len(candidates) < p:
             given = take_columns(given, candidates)
             values = _without(covariates[rows], values)
-            y = _without(covariates[rows], y[:, None])[:, 0] if design.family == "gaussian" else y
+            if design.family == "gaussian":
+                target = _without(covariates[rows], target[:, None])[:, 0]
         given = _with_values(given, values * weights[candidates])
     groups = None if unit_of_row is None else unit_of_row[rows]
     name = "the selector of a half"
-    support = _support(fit_member(estimator, given, y, name=name, seed=sum(half), groups=groups))
+    support = _support(
+        fit_member(estimator, given, target, name=name, seed=sum(half), groups=groups)
+    )
     if len(support) != len(candidates):
         raise ValueError(
             f"estimator chose among {len(support)} columns, but was given {len(candidates)}. Move "
@@ -72,17 +76,18 @@ def _without(covariates: np.ndarray, values: np.ndarray) -> np.ndarray:
     return result
 
 
-def _with_values(table: Any, values: np.ndarray) -> Any:
+def _with_values(table: Table, values: np.ndarray) -> Table:
     """The same kind of table, with the same names, holding other numbers."""
     if isinstance(table, pd.DataFrame):
         return pd.DataFrame(values, table.index, table.columns, copy=False)
     if (names := names_of(table)) is None:
         return values
-    library = nw.get_native_namespace(table)
+    frame: Any = table
+    library = nw.get_native_namespace(frame)
     return nw.from_numpy(values, list(map(str, names)), backend=library).to_native()
 
 
-def _support(fitted: Any) -> np.ndarray:
+def _support(fitted: object) -> np.ndarray:
     if isinstance(fitted, RecodedClassifier):
         return _support(fitted.estimator_)
     if isinstance(fitted, Pipeline):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._base.fitting import all_or_nothing
 from ..._base.parameters import check_flag, check_integer, check_optional_integer, check_real
+from ..._base.types import Table, Targets
 from ..._runtime.seeds import Seed, draw_seeds
 from ..._tables import RegressorMixin, read_new, read_training
 from .._base import TABLE_ENTRIES, SelectionEnsemble, is_auto
@@ -100,7 +101,7 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Targets) -> Self:
         """Fit to ``X`` of shape (n, p), with n at least 3, and a numeric ``y``."""
         count = check_integer("n_bootstraps", self.n_bootstraps)
         check_flag("adaptive", self.adaptive)
@@ -117,17 +118,19 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
 
         self.q1_, self.q2_ = self._choose_sizes(*data, pilots)
         self.importances_ = self._first_step(*data, self.q1_, seeds[::2])
-        self._keep(self._second_step(*data, self.q2_, self.importances_, seeds[1::2])[:, :-1])
+        self._set_members(
+            self._second_step(*data, self.q2_, self.importances_, seeds[1::2])[:, :-1]
+        )
         self.support_ = self.scores_ > self.threshold_
         slopes = self.members_.mean(axis=0)
         self.coef_ = slopes * target.scale / inputs.scale
         self.intercept_ = float(target.mean - inputs.mean @ self.coef_)
-        # Predictions are measured from one row, so that a column's offset costs them no digits.
+        # Predict relative to one training row, so that a large offset loses no precision.
         self._origin = X[0].copy()
         self._at_origin = float(target.mean + target.scale * (inputs.values[0] @ slopes))
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """``X @ coef_ + intercept_``, shape (n,)."""
         X = read_new(self, X)
         if self._origin is None:
@@ -155,7 +158,7 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
             for q2 in seconds:
                 fits = self._second_step(X, y, q2, importance, seeds[1::2])
                 errors[q1, q2] = out_of_bag_errors(fits, seeds[1::2], X, y)
-        # Step 1 has seen the rows that step 2 leaves out, which flatters large sizes.
+        # Step 1 has seen the rows that step 2 leaves out, so the errors favour large sizes.
         best = min(errors.values(), key=np.mean)
         good_enough = best.mean() + best.std() / np.sqrt(len(best))
         return next(sizes for sizes, squares in errors.items() if squares.mean() <= good_enough)
@@ -164,7 +167,7 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
         return None if is_auto("alpha", self.alpha) else check_real("alpha", self.alpha, 0)
 
 
-def _sizes_to_try(name: str, given: Any, X: np.ndarray) -> list[int]:
+def _sizes_to_try(name: str, given: int | None, X: np.ndarray) -> list[int]:
     if (size := check_optional_integer(name, given, 1, X.shape[1])) is not None:
         return [size]
     varying = max(1, X.any(axis=0).sum())

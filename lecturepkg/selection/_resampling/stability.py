@@ -10,16 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base.fitting import all_or_nothing
 from ..._base.parameters import check_flag, check_integer, check_real
+from ..._base.types import Labels, Learner, Table, Targets
 from ..._members import check_member
 from ..._runtime.seeds import Seed, draw_seeds
-from ..._tables import count_rows, names_of, read_new, schema_of, take_columns
+from ..._tables import read_new, schema_of, take_columns
 from .._base import TABLE_ENTRIES, SelectionEnsemble
-from .._clusters import KEPT, Clusters, cluster_frequencies, form_clusters
 from .._lasso.adjusted import covariates_of
 from .._standardize import standardize
 from .bounds import ErrorBound
-from .columns import read_inputs, takes_missing
+from .clusters import KEPT, Clustering, Clusters, Columns, cluster_frequencies, form_clusters
 from .halves import Design, Half, lasso_on_half
+from .inputs import Inputs, read_inputs, takes_missing
 from .own_selector import estimator_on_half
 from .r_concave import ROUNDING
 from .targets import Target, Units, read_target, read_units
@@ -128,7 +129,7 @@ class StabilitySelection(SelectionEnsemble):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         q: int | None = None,
         threshold: float | None = 0.75,
@@ -138,8 +139,8 @@ class StabilitySelection(SelectionEnsemble):
         complementary: bool = True,
         weakness: float = 1.0,
         family: str = "auto",
-        keep: Any = None,
-        clusters: Mapping[Any, Any] | float | None = None,
+        keep: Columns = None,
+        clusters: Clustering = None,
         standardize: bool = True,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -162,17 +163,16 @@ class StabilitySelection(SelectionEnsemble):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Table, y: Targets, groups: Labels | None = None) -> Self:
         """Select among the columns of ``X``, which has at least 4 rows.
 
         Rows with the same label in ``groups``, such as one subject's visits, stay in one half.
         Without that the halves of a pair would not be independent, as the bound requires.
         """
         self._check_settings()
-        table = None if names_of(X) is None else X
-        X, kept, self._as_given, self._had_nan = read_inputs(self, X, y, groups)
+        X, table, kept, self._as_given, self._had_nan = self._read(X, y, groups)
         schema = schema_of(self)
-        n = count_rows(X)
+        n = len(X)
         TABLE_ENTRIES.check(2 * self.n_pairs * len(schema.labels), "n_pairs")
         target = read_target(y, n, self.family, self.estimator)
         self.family_ = target.family
@@ -190,7 +190,7 @@ class StabilitySelection(SelectionEnsemble):
             data = X, table, target.values, covariates, *units
             shared = *data, design, self.estimator, self.standardize
             chosen = self._run(estimator_on_half, self._halves(), *shared, label="halves")
-            self._keep(np.array(chosen) | (codes == KEPT))
+            self._set_members(np.array(chosen) | (codes == KEPT))
             # Counted in whole numbers, so that a constant number selected comes out exactly.
             counts = np.rint(cluster_frequencies(self.members_, codes) * len(chosen))
             self.q_ = float(counts.sum() / len(chosen))
@@ -241,7 +241,7 @@ class StabilitySelection(SelectionEnsemble):
         order = np.lexsort((-self.scores_, codes, -columns["cluster_score"]))
         return pd.DataFrame(columns, labels).iloc[order]
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Table) -> Table:
         """The kept and the selected columns of ``X``. Text, if ``fit`` took it, stays text."""
         check_is_fitted(self)
         if not self._as_given:
@@ -254,6 +254,12 @@ class StabilitySelection(SelectionEnsemble):
             self, "_had_nan", False
         )
         return tags
+
+    def _read(self, X: Table, y: Targets, groups: Labels | None) -> Inputs:
+        own = self.estimator is not None
+        changes_columns = self.standardize or self.weakness < 1 or self.keep is not None
+        untouched = own and not changes_columns and isinstance(self.clusters, Mapping | None)
+        return read_inputs(self, X, y, groups, keep=self.keep, own=own, untouched=untouched)
 
     def _fitted_clusters(self) -> Clusters:
         check_is_fitted(self)
@@ -271,17 +277,17 @@ class StabilitySelection(SelectionEnsemble):
     ) -> None:
         q = int(self.q_)
         TABLE_ENTRIES.check(q * X.shape[1], "q")
-        y = target.values if target.classes is None else target.classes
+        y = np.asarray(target.values) if target.classes is None else target.classes
         if target.family == "gaussian":
             y = standardize(y).values
         shared = standardize(X).values, y, covariates, *units, design, q
-        places = np.array(self._run(lasso_on_half, self._halves(), *shared, label="halves"))
-        places[:, design.codes == KEPT] = 1
-        self._keep(places > 0)
-        halves, variables = np.nonzero(places)
+        ranks = np.array(self._run(lasso_on_half, self._halves(), *shared, label="halves"))
+        ranks[:, design.codes == KEPT] = 1
+        self._set_members(ranks > 0)
+        halves, variables = np.nonzero(ranks)
         entries = np.zeros((q, X.shape[1]))
-        np.add.at(entries, (places[halves, variables] - 1, variables), 1)
-        self.stability_path_ = entries.cumsum(axis=0) / len(places)
+        np.add.at(entries, (ranks[halves, variables] - 1, variables), 1)
+        self.stability_path_ = entries.cumsum(axis=0) / len(ranks)
 
     def _check_settings(self) -> None:
         check_integer("n_pairs", self.n_pairs)

@@ -1,6 +1,6 @@
-"""What stability selection makes of the target and the groups: a family, and how to split."""
+"""Stability selection's target and groups: the lasso's family, and the units to halve."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from ..._base.limits import Limit
 from ..._base.messages import listed, warn
 from ..._base.parameters import check_choice
+from ..._base.types import Labels, Learner, Vector
 from ..._members import classifies
 from ..._tables import (
     as_pandas,
@@ -33,7 +34,7 @@ class Target(NamedTuple):
     """``values`` is for a user's estimator. ``classes`` numbers them as they first appear."""
 
     family: str | None
-    values: Any
+    values: Vector
     classes: np.ndarray | None = None
 
 
@@ -44,7 +45,7 @@ class Units(NamedTuple):
     of_row: np.ndarray | None = None
 
 
-def read_target(y: Any, n_rows: int, family: str, estimator: Any) -> Target:
+def read_target(y: Vector, n_rows: int, family: str, estimator: Learner | None) -> Target:
     """Settle the family, and check that ``y`` suits it."""
     family = check_choice("family", family, _FAMILIES)
     if estimator is not None and family == "auto" and _has_several_parts(y):
@@ -69,7 +70,7 @@ def read_target(y: Any, n_rows: int, family: str, estimator: Any) -> Target:
     return Target("poisson" if family == "poisson" else "gaussian", numbers)
 
 
-def read_units(target: Target, groups: Any, n_rows: int) -> Units:
+def read_units(target: Target, groups: Labels | None, n_rows: int) -> Units:
     """Rows or groups, stratified by class wherever each has one class."""
     classes = np.zeros(n_rows, np.intp) if target.classes is None else target.classes
     if groups is None:
@@ -81,7 +82,7 @@ def read_units(target: Target, groups: Any, n_rows: int) -> Units:
         raise ValueError("groups has only one value, and two halves need two. Leave it out.")
     pairs = pd.DataFrame({"group": of_row, "class": classes}).drop_duplicates()
     if (lonely := np.bincount(pairs["class"]) < 2).any():
-        labels = pd.unique(target.values[lonely[classes]])
+        labels = pd.unique(np.asarray(target.values)[lonely[classes]])
         raise ValueError(
             f"Class {listed(labels)} of y occurs in one of the groups, and each half needs one. "
             "Merge or drop that class."
@@ -90,14 +91,14 @@ def read_units(target: Target, groups: Any, n_rows: int) -> Units:
     return Units(pairs["class"].to_numpy() if one_class_each else np.zeros(len(names), int), of_row)
 
 
-def _has_several_parts(y: Any) -> bool:
+def _has_several_parts(y: Vector) -> bool:
     """Whether each row has a record, such as a survival time and its status, or several values."""
     shape: tuple[int, ...] = getattr(y, "shape", ())
     fields = getattr(getattr(y, "dtype", None), "names", None)
     return bool(fields) or (len(shape) == 2 and shape[1] > 1)
 
 
-def _read_classes(values: np.ndarray, family: str, estimator: Any) -> Target:
+def _read_classes(values: np.ndarray, family: str, estimator: Learner | None) -> Target:
     if values.dtype.kind in "iufmM":
         # Two values such as 0.5 and 1.5 are classes too, although scikit-learn refuses them.
         as_targets(values, len(values))

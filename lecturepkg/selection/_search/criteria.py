@@ -1,13 +1,12 @@
 """AIC, BIC and GCV of subsets of one regression problem."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from ..._base.limits import Limit
 from ..._base.messages import warn
 from ..._base.parameters import check_choice
+from ..._base.types import Targets
 from .._standardize import Standardized, standardize, standardize_target
 from .subset_kernels import COLLINEAR, triangular_factor, unexplained_by, unexplained_by_all
 
@@ -18,16 +17,28 @@ SCORED_COLUMNS = Limit(10_000, "columns in the subsets to score", "Screen the co
 
 # The Gram matrix cannot tell a smaller share of unexplained variance from 0.
 _EXACT_FIT = 1e-12
-# Multiplications per compiled call, so that Ctrl-C is heard.
+# Multiplications per compiled call, few enough for Ctrl-C to act promptly.
 _WORK_PER_CALL = 200_000_000
+
+
+def information_criterion(rss: float, k: np.ndarray, n: int, criterion: str) -> np.ndarray:
+    """AIC, BIC or GCV of least squares on k variables and an intercept. Lower is better.
+
+    :prf:ref:`thm-search-overfit` is about the subset that minimises it.
+    """
+    if criterion == "gcv":
+        # n log(RSS / n / (1 - (k + 1) / n)^2), which is on the scale of the other two.
+        return n * np.log(rss / n) - 2 * n * np.log1p(-(k + 1) / n)
+    c = 2 if criterion == "aic" else np.log(n)
+    return n * np.log(rss / n) + c * (k + 1)
 
 
 class Criterion:
     """Turns the share of variance that a subset leaves unexplained into a score. Lower is better.
 
-    Scores are relative to the empty subset's, which is ``baseline``, so they have no units. With
-    k variables, AIC is n log(RSS / n) + 2 (k + 1), and BIC has log n for 2. GCV is put on the same
-    scale, as n log(RSS / n / (1 - (k + 1) / n)^2).
+    With RSS = share * n * Var(y), ``information_criterion`` is n log(share), plus its value at
+    RSS = n, plus n log Var(y). Scores are relative to the empty subset's, which is ``baseline``,
+    so they have no units.
     """
 
     def __init__(self, columns: np.ndarray, target: Standardized, criterion: str) -> None:
@@ -36,12 +47,9 @@ class Criterion:
         self.varies = columns.any(axis=0)
 
         # n - 1 variables and an intercept fit any target, so such subsets score infinity.
-        terms = np.arange(1, min(p + 2, n))
+        k = np.arange(min(p + 1, n - 1))
         self._penalties = np.full(p + 1, np.inf)
-        if criterion == "gcv":
-            self._penalties[: len(terms)] = -2 * n * np.log1p(-terms / n)
-        else:
-            self._penalties[: len(terms)] = terms * (2 if criterion == "aic" else np.log(n))
+        self._penalties[k] = information_criterion(n, k, n, criterion)
         self.baseline = float(2 * n * np.log(target.scale) + self._penalties[0])
         self._penalties -= self._penalties[0]
 
@@ -51,7 +59,7 @@ class Criterion:
         self._chance_fit = (distinct - 1) / 2 if distinct < p + 2 else None
 
     def warn_if_wide(self) -> None:
-        """Warn that a search is about to chase a residual that can be made as small as it likes."""
+        """Warn if there are enough columns to fit any target exactly."""
         if self.varies.sum() >= self.n - 1:
             warn(
                 f"X has {self.p} columns for {self.n} rows, so large subsets fit by chance and "
@@ -72,7 +80,7 @@ class SubsetScorer(Criterion):
     """
 
     def __init__(
-        self, X: np.ndarray, y: Any, criterion: str, among: np.ndarray | slice = slice(None)
+        self, X: np.ndarray, y: Targets, criterion: str, among: np.ndarray | slice = slice(None)
     ) -> None:
         columns = standardize(X).values
         target = standardize_target(y, len(X))
@@ -107,7 +115,7 @@ class NeighbourScorer(Criterion):
     It forms only the Gram matrix's rows of variables that enter, so its cost is linear in p.
     """
 
-    def __init__(self, X: np.ndarray, y: Any, criterion: str) -> None:
+    def __init__(self, X: np.ndarray, y: Targets, criterion: str) -> None:
         self._columns = standardize(X).values
         target = standardize_target(y, len(X))
         super().__init__(self._columns, target, criterion)
@@ -117,8 +125,8 @@ class NeighbourScorer(Criterion):
     def score_around(self, subset: np.ndarray) -> tuple[float, np.ndarray]:
         """The criterion of the subset, and after adding or dropping each variable.
 
-        All come from one factorisation. While the subset has a redundant variable, no other is
-        worth dropping, or gets a score.
+        All come from one factorisation. If the subset has a redundant variable, dropping any other
+        scores infinity, so that the redundant one goes first.
         """
         inside = np.flatnonzero(subset)
         rows = self._gram_rows(inside)

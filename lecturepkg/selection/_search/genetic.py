@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import entr
@@ -12,6 +12,7 @@ from ..._base.fitting import all_or_nothing
 from ..._base.limits import Limit
 from ..._base.messages import warn
 from ..._base.parameters import check_integer
+from ..._base.types import Table, Targets
 from ..._runtime.seeds import Seed, draw_seeds
 from ..._tables import read_training
 from .._base import TABLE_ENTRIES, SelectionEnsemble, is_auto
@@ -92,7 +93,7 @@ class ParallelGeneticSelector(SelectionEnsemble):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Targets) -> Self:
         """Select among the columns of ``X``, of shape (n, p), for a numeric ``y``."""
         count = check_integer("n_universes", self.n_universes)
         seeds = draw_seeds(self.random_state, _PILOTS + count, "n_universes")
@@ -108,7 +109,7 @@ class ParallelGeneticSelector(SelectionEnsemble):
             self.n_generations_ = check_integer("n_generations", self.n_generations)
             GENERATIONS.check(self.n_generations_, "n_generations")
         shared = scorer, self.n_generations_
-        self._keep(self._run(_universe, seeds[_PILOTS:], *shared, label="universes"))
+        self._set_members(self._run(_universe, seeds[_PILOTS:], *shared, label="universes"))
         self._cut_at_largest_gap(self.scores_[scorer.varies])
         return self
 

@@ -1,12 +1,13 @@
 """The stochastic stepwise ensemble."""
 
 import math
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from ..._base.fitting import all_or_nothing
 from ..._base.parameters import check_integer, check_real
+from ..._base.types import Table, Targets
 from ..._runtime.seeds import Seed, draw_seeds
 from ..._tables import read_training
 from .._base import TABLE_ENTRIES, SelectionEnsemble, is_auto
@@ -93,7 +94,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Targets) -> Self:
         """Select among the columns of ``X``, of shape (n, p), for a numeric ``y``."""
         count = check_integer("n_paths", self.n_paths)
         seeds = draw_seeds(self.random_state, _PILOT_PATHS + count, "n_paths")
@@ -107,7 +108,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         else:
             self.kappa_ = check_real("kappa", self.kappa, 1)
         ends = self._run(_path, seeds[_PILOT_PATHS:], scorer, self.kappa_, label="paths")
-        self._keep(ends)
+        self._set_members(ends)
         self.diversity_ = _diversity(ends)
         self.strength_ = float(1 - np.exp(scorer.score(np.array(ends)) / scorer.n).mean())
         self._cut_at_mean(self.scores_[scorer.varies])

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.limits import Limit
 from ..._base.parameters import check_choice
+from ..._base.types import Table, Targets
 from ..._tables import as_matrix, check_aligned, column_names
 from .criteria import SCORED_COLUMNS, NeighbourScorer, SubsetScorer
 
@@ -18,7 +18,7 @@ ALL_SUBSETS_COLUMNS = Limit(20, "columns in all_subsets", "Use stepwise or one o
 _DECIMALS = 9
 
 
-def score_subsets(X: Any, y: Any, subsets: Any, *, criterion: str = "aic") -> np.ndarray:
+def score_subsets(X: Table, y: Targets, subsets: Table, *, criterion: str = "aic") -> np.ndarray:
     r"""The criterion of chosen subsets: :math:`n \log(\mathrm{RSS} / n) + 2 (k + 1)` for AIC.
 
     RSS is that of least squares on the :math:`k` variables and an intercept. This is R's
@@ -63,7 +63,7 @@ def score_subsets(X: Any, y: Any, subsets: Any, *, criterion: str = "aic") -> np
     return scorer.baseline + scorer.score(table.astype(bool))
 
 
-def all_subsets(X: Any, y: Any, *, criterion: str = "aic") -> pd.DataFrame:
+def all_subsets(X: Table, y: Targets, *, criterion: str = "aic") -> pd.DataFrame:
     """Score all :math:`2^p` subsets of at most 20 columns, as :func:`score_subsets` does.
 
     See :doc:`/book/07_search_ensembles`.
@@ -96,7 +96,7 @@ def all_subsets(X: Any, y: Any, *, criterion: str = "aic") -> pd.DataFrame:
 
 
 def stepwise(
-    X: Any, y: Any, *, criterion: str = "aic", direction: str = "both", start: str = "empty"
+    X: Table, y: Targets, *, criterion: str = "aic", direction: str = "both", start: str = "empty"
 ) -> pd.DataFrame:
     """Add or drop the one variable that most lowers the criterion, until none does.
 
@@ -146,7 +146,7 @@ def stepwise(
     return _table(variables, np.sum(subsets, axis=1), scorer.baseline + np.array(scores), criterion)
 
 
-def _read(X: Any, y: Any) -> np.ndarray:
+def _read(X: Table, y: Targets) -> np.ndarray:
     matrix = as_matrix(X, min_rows=3)
     check_aligned(X, y=y)
     return matrix
@@ -181,7 +181,12 @@ def _descend(
         _, neighbours = scorer.score_around(subset)
 
 
-def _table(variables: Any, sizes: np.ndarray, scores: np.ndarray, criterion: str) -> pd.DataFrame:
+def _table(
+    variables: np.ndarray | list[tuple[Hashable, ...]],
+    sizes: np.ndarray,
+    scores: np.ndarray,
+    criterion: str,
+) -> pd.DataFrame:
     table = pd.DataFrame({"variables": variables, "size": sizes, "score": scores}, copy=False)
     table.attrs["criterion"] = criterion
     return table

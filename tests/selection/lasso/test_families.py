@@ -16,7 +16,7 @@ from lecturepkg.selection import StabilitySelection
 from lecturepkg.selection._lasso.adjusted import Adjusted
 from lecturepkg.selection._lasso.curved_path import curved_entry_ranks
 from lecturepkg.selection._lasso.families import FAMILIES
-from tests.selection.test_paths import in_order, unit_columns
+from tests.selection.lasso.test_paths import in_order, unit_columns
 
 N, P, Q = 90, 10, 6
 

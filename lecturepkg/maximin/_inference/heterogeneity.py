@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtrc, chdtri, fdtrc
 
-from ._least_squares import COLLINEAR, GroupMoments
+from .._fitting.least_squares import COLLINEAR, GroupMoments
 
 # Residuals with a smaller share of the sum of squares than this are rounding.
 _EXACT_FIT = 1e-22
@@ -22,7 +22,7 @@ def heterogeneity_pvalue(groups: Sequence[GroupMoments]) -> float:
     than it should. These are added, and each estimated common slope costs a degree of freedom.
     """
     total = sum(group.total_squares for group in groups)
-    # Slopes that no group can determine, or only one, give nothing to compare.
+    # A group in which every column is constant has no slopes to compare.
     groups = [group for group in groups if group.rank]
     if not groups or not total:
         return 1.0

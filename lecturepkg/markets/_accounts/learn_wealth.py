@@ -1,12 +1,13 @@
 """Learning the players' wealth from the outcomes of past markets."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from ..._base.messages import listed
 from ..._base.parameters import check_choice, check_integer, check_real
+from ..._base.types import Table, Vector, Weights
 from ..._tables import as_targets, as_weights
 from .._inputs import as_beliefs, as_numbers
 from .._market import Market
@@ -18,16 +19,16 @@ _LOG = LogUtility()
 
 
 def learn_wealth(
-    beliefs: Any,
-    outcomes: Any,
-    wealth: Any = None,
+    beliefs: Table,
+    outcomes: Vector,
+    wealth: Vector | None = None,
     utility: Utility | Sequence[Utility] = _LOG,
     *,
     update: Literal["batch", "online"] = "batch",
     tax: float = 0.0,
     max_iter: int = 100,
     tol: float = 1e-6,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     verbose: bool = False,
 ) -> np.ndarray:
     r"""Pay the players' bets, :math:`w_b \leftarrow w_b + z_b(y)`, and record their wealth.
@@ -106,7 +107,7 @@ def learn_wealth(
     return ledger.online(Events(stack, range(n_markets), market.players), columns, weights).wealth
 
 
-def check_rounds(max_iter: Any, tol: Any) -> None:
+def check_rounds(max_iter: int, tol: float) -> None:
     """Check the settings that :func:`learn_wealth` and the classifier share."""
     check_integer("max_iter", max_iter)
     check_real("tol", tol, 0)

@@ -1,19 +1,20 @@
 """A regressor for each group, and the geometry of their predictions."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
 
-from .._base.limits import Limit
-from .._base.messages import listed, warn
-from .._members import check_member, fit_member, member_numbers, run_members
-from .._tables import as_matrix, count_columns, count_rows, take_rows
-from ._groups import Groups
-from ._least_squares import GroupMoments, fit_least_squares
-from ._scatter import chunks, stacked_root, within_root
+from ..._base.limits import Limit
+from ..._base.messages import listed, warn
+from ..._base.types import Learner, Table
+from ..._members import check_member, fit_member, member_numbers, run_members
+from ..._tables import as_matrix, count_columns, count_rows, take_rows
+from .groups import Groups
+from .least_squares import GroupMoments, fit_least_squares
+from .scatter import chunks, stacked_root, within_root
 
 GROUPS_BY_FITTED_VALUES = Limit(
     5_000,
@@ -27,11 +28,21 @@ _MOST_COVARIANCE_COLUMNS = 500
 _FITTED_VALUES_AT_ONCE = 4_000_000
 
 
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
+
+
+class Running(TypedDict):
+    """How ``run_members`` is to run the fits."""
+
+    n_jobs: int | None
+    verbose: bool
+
+
 class GroupFit(NamedTuple):
     """A member, its slopes if it is linear, and its moments if it is the default member."""
 
     name: str
-    estimator: Any
+    estimator: Learner
     slopes: np.ndarray | None
     moments: GroupMoments | None
 
@@ -50,22 +61,27 @@ class Geometry(NamedTuple):
 
     @property
     def identities(self) -> np.ndarray:
-        """Rows that tell the members apart, whatever their order."""
+        """A row for each member, by which the solver sorts them and recognises copies."""
         if self.slopes is not None:
             return self.slopes
         return np.column_stack([self.means, np.arange(len(self.means))])
 
 
-def check_regressor(estimator: Any) -> None:
+def check_regressor(estimator: Learner | None) -> None:
     """Require ``None`` or an instance of a regressor."""
     if estimator is not None:
         check_member(estimator, "regressor", advice="Pass None, or a regressor such as Ridge().")
 
 
 def fit_groups(
-    estimator: Any, X: Any, y: np.ndarray, groups: Groups, seeds: list[int], **running: Any
+    estimator: Learner | None,
+    X: Table,
+    y: np.ndarray,
+    groups: Groups,
+    seeds: list[int],
+    **running: Unpack[Running],
 ) -> list[GroupFit]:
-    """Fit a member to each group; ``running`` holds ``n_jobs`` and ``verbose``."""
+    """Fit a member to each group."""
     tasks = [
         (f"group {listed([name])}", rows, seed)
         for name, rows, seed in zip(groups.names, groups.rows, seeds, strict=True)
@@ -78,29 +94,31 @@ def fit_groups(
     return list(run_members(fit_rows, tasks, estimator, X, y, label="groups", **running))
 
 
-def fit_rows(task: tuple[str, np.ndarray, int], estimator: Any, X: Any, y: np.ndarray) -> GroupFit:
+def fit_rows(
+    task: tuple[str, np.ndarray, int], estimator: Learner | None, X: Table, y: np.ndarray
+) -> GroupFit:
     """Fit one member. The task holds a name for its rows, the rows and a seed."""
     name, rows, seed = task
     if estimator is None:
-        member, moments = fit_least_squares(rows, X, y)
+        member, moments = fit_least_squares(rows, np.asarray(X), y)
         return GroupFit(name, member, member.coef_, moments)
     member = fit_member(estimator, X, y, name=name, rows=rows, seed=seed)
     return GroupFit(name, member, _slopes_if_linear(member, X), None)
 
 
-def _has_covariance(X: Any) -> bool:
+def _has_covariance(X: Table) -> bool:
     return not sparse.issparse(X) and (count_columns(X) or 0) <= _MOST_COVARIANCE_COLUMNS
 
 
-def _slopes_if_linear(member: Any, X: Any) -> np.ndarray | None:
-    """``coef_`` if it accounts for the predictions, which in a Poisson regression it does not."""
+def _slopes_if_linear(member: Learner, X: Table) -> np.ndarray | None:
+    """``coef_``, if the predictions are linear in it. In a Poisson regression they are not."""
     coef = getattr(member, "coef_", None)
     if coef is None:
         return None
     slopes = np.ravel(coef.toarray() if sparse.issparse(coef) else coef).astype(np.float64)
     if slopes.size != count_columns(X):
         return None
-    # Rows from all groups, since a member is asked about all of them.
+    # Probe with rows from all the groups, since the member will predict for all of them.
     n_rows = count_rows(X)
     probe = take_rows(X, np.linspace(0, n_rows - 1, min(n_rows, 200), dtype=np.intp))
     predictions = np.ravel(member.predict(probe))
@@ -113,17 +131,18 @@ def _slopes_if_linear(member: Any, X: Any) -> np.ndarray | None:
     return slopes if np.ptp(predictions - inputs @ slopes) <= rounding else None
 
 
-def numeric(X: Any) -> Any:
+def numeric(X: Table) -> Matrix:
     """X as finite numbers that slopes can multiply. A sparse matrix stays sparse."""
     if not sparse.issparse(X):
         return as_matrix(X)
-    if not np.isfinite(X.data).all():
+    matrix = sparse.csr_array(X)
+    if not np.isfinite(matrix.data).all():
         raise ValueError("X contains NaN or infinity. Impute or drop those values.")
-    return X.tocsr()
+    return matrix
 
 
-def linear_values(X: Any, origin: np.ndarray | None, slopes: np.ndarray) -> np.ndarray:
-    """``(X - origin) @ slopes``. Subtracting first, a column's offset costs no digits."""
+def linear_values(X: Matrix, origin: np.ndarray | None, slopes: np.ndarray) -> np.ndarray:
+    """``(X - origin) @ slopes``. Subtracting first keeps precision under large offsets."""
     if origin is None:
         return X @ slopes
     if sparse.issparse(X):
@@ -131,13 +150,13 @@ def linear_values(X: Any, origin: np.ndarray | None, slopes: np.ndarray) -> np.n
     return np.concatenate([(X[rows] - origin) @ slopes for rows in chunks(len(X))])
 
 
-def predictions_of(fits: Sequence[GroupFit], X: Any) -> np.ndarray:
+def predictions_of(fits: Sequence[GroupFit], X: Table) -> np.ndarray:
     """The members' predictions, a column each."""
     return np.column_stack([member_numbers(fit.estimator, X, name=fit.name) for fit in fits])
 
 
-def geometry_of(fits: Sequence[GroupFit], X: Any, codes: np.ndarray | None) -> Geometry:
-    """Place the members, with X centred within the groups ``codes``, or once if that is ``None``.
+def geometry_of(fits: Sequence[GroupFit], X: Table, codes: np.ndarray | None) -> Geometry:
+    """The members as points. X is centred within the groups ``codes``, or overall without them.
 
     With ``codes``, X must consist of the rows to which the members were fitted.
     """
@@ -170,7 +189,7 @@ def geometry_of(fits: Sequence[GroupFit], X: Any, codes: np.ndarray | None) -> G
 
 
 def warn_if_undetermined(
-    fits: Sequence[GroupFit], groups: Groups, X: Any, columns: list[Hashable]
+    fits: Sequence[GroupFit], groups: Groups, X: Table, columns: list[Hashable]
 ) -> None:
     """Name the groups in which least squares has more than one solution, and say why."""
     short = [

@@ -1,13 +1,14 @@
 """Three ways to divide rows into groups."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._base.limits import MEMBERS, Limit
-from .._runtime.seeds import Seed, make_generator
-from .._tables import as_pandas, as_vector
+from ..._base.limits import MEMBERS, Limit
+from ..._base.types import Labels
+from ..._runtime.seeds import Seed, make_generator
+from ..._tables import as_pandas, as_vector
 
 THIN_GROUPS = Limit(
     100, "groups, of under two rows each on average,", "If it is an ID, choose another column."
@@ -31,14 +32,14 @@ class Groups(NamedTuple):
     codes: np.ndarray | None
 
 
-def from_labels(labels: Any, n_rows: int) -> Groups:
+def from_labels(labels: Labels | None, n_rows: int) -> Groups:
     """A group for each distinct label, in sorted order or in that of the categories."""
     if labels is None:
         raise ValueError(_NO_GROUPS)
     if isinstance(labels, str):
         raise TypeError(f"groups must hold a label for each row, such as X[{labels!r}]; got a str.")
     labels = as_pandas(labels)
-    values: Any = as_vector(labels, n_rows, "groups")
+    values: np.ndarray | pd.Categorical = as_vector(labels, n_rows, "groups")
     if isinstance(getattr(labels, "dtype", None), pd.CategoricalDtype):
         values = pd.Categorical(labels)
     try:

@@ -22,7 +22,8 @@ from sklearn.linear_model import Lasso, LinearRegression
 from sklearn.pipeline import make_pipeline
 
 from lecturepkg.datasets import make_sparse_linear
-from lecturepkg.selection import StabilitySelection, _clusters, false_selection_bound
+from lecturepkg.selection import StabilitySelection, false_selection_bound
+from lecturepkg.selection._resampling import clusters as _clusters
 
 CSSR = json.loads((Path(__file__).parent / "reference/cluster_stability.json").read_text())
 

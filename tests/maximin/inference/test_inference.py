@@ -13,9 +13,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from lecturepkg.maximin import MaggingRegressor, _intervals, maximin_effect, minimax_regret
-from lecturepkg.maximin._heterogeneity import heterogeneity_pvalue
-from lecturepkg.maximin._least_squares import fit_least_squares
+from lecturepkg.maximin import MaggingRegressor, maximin_effect, minimax_regret
+from lecturepkg.maximin._fitting.least_squares import fit_least_squares
+from lecturepkg.maximin._inference import intervals as _intervals
+from lecturepkg.maximin._inference.heterogeneity import heterogeneity_pvalue
 
 SOLVERS = {"maximin": maximin_effect, "regret": minimax_regret}
 

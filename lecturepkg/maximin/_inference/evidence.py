@@ -1,16 +1,17 @@
 """What a fit keeps for its test and its intervals, or the reason why it can have neither."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from .._base.limits import Limit
-from .._base.messages import listed
-from ._group_fits import Geometry, GroupFit, numeric
-from ._groups import Groups
-from ._least_squares import GroupMoments, fit_least_squares
+from ..._base.limits import Limit
+from ..._base.messages import listed
+from ..._base.types import Learner, Table
+from .._fitting.group_fits import Geometry, GroupFit, numeric
+from .._fitting.groups import Groups
+from .._fitting.least_squares import GroupMoments, fit_least_squares
 
 INTERVAL_GROUPS = Limit(50, "groups in an interval", "Merge similar groups.")
 
@@ -21,7 +22,7 @@ _SAMPLED_ROWS = 2_000
 class Evidence(NamedTuple):
     """Least squares in each group. ``fitted`` holds centred fitted values of a sample of rows.
 
-    ``no_test`` and ``no_interval`` say what stands in the way, and are empty if nothing does.
+    ``no_test`` and ``no_interval`` give the reason for a refusal, and are empty if there is none.
     """
 
     moments: Sequence[GroupMoments] = ()
@@ -36,7 +37,7 @@ def refusal(reason: str) -> Evidence:
 
 
 def gather_evidence(
-    fits: Sequence[GroupFit], groups: Groups, geometry: Geometry, X: Any, y: np.ndarray
+    fits: Sequence[GroupFit], groups: Groups, geometry: Geometry, X: Table, y: np.ndarray
 ) -> Evidence:
     """Summarise the groups, so that the rows themselves need not be kept."""
     if geometry.slopes is None:
@@ -76,8 +77,13 @@ def gather_evidence(
     return Evidence(moments, fitted, no_test)
 
 
-def _why_no_interval(member: Any, moments: Sequence[GroupMoments], names: np.ndarray) -> str:
-    if type(member) is not LinearRegression or member.positive or not member.fit_intercept:
+def _why_no_interval(member: Learner, moments: Sequence[GroupMoments], names: np.ndarray) -> str:
+    settings = member.get_params()
+    if (
+        type(member) is not LinearRegression
+        or settings["positive"]
+        or not settings["fit_intercept"]
+    ):
         return (
             f"the members ({type(member).__name__}) are not plain least squares with an intercept, "
             "so their slopes may be biased by an unknown amount. Use estimator=None."

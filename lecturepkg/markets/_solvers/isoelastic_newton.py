@@ -1,4 +1,4 @@
-"""The fast search for isoelastic markets: undamped Newton steps on many of them at once.
+"""The fast path for isoelastic markets: undamped Newton steps on many of them at once.
 
 Markets lie along the last axis, so that each inner loop runs on the processor's vector units.
 The few left unsolved go to the general solver. Wealth sums to 1, and every player spends it at any
@@ -11,7 +11,7 @@ from ..._runtime.compiling import compiled
 
 # Bolder players make undamped steps overshoot.
 BOLDEST_FAST = 10.0
-_AIM = 1e-13
+_TOLERANCE = 1e-13
 _MOST_STEPS = 12
 
 
@@ -34,12 +34,12 @@ def clear_isoelastic_markets(
             p = np.exp(log_p)
             demand = _spend(np.exp(tilts, out=tilts), p, wealth)
             gap = np.log(demand)
-            cleared = np.abs(gap).max(axis=0) <= _AIM
+            cleared = np.abs(gap).max(axis=0) <= _TOLERANCE
             last = cleared.all() or count == _MOST_STEPS - 1
             if not last:
                 step = _newton_step(tilts, p, demand * gap, wealth, boldness)
                 log_p += np.where(cleared, 0.0, np.clip(step, -2, 2))
-            # Moving markets out costs about a step, so those that have cleared wait for the rest.
+            # Removing the cleared markets costs about a step, so do it only when most have cleared.
             if last or cleared.mean() > 0.7:
                 prices[unsolved] = (p / p.sum(axis=0)).T
                 growth[unsolved] = tilts.transpose(2, 0, 1)

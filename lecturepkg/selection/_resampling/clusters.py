@@ -1,26 +1,32 @@
 """Clusters of columns, which stability selection counts as one variable each."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._base.limits import Limit
-from .._base.messages import listed
-from .._base.parameters import check_real
-from .._tables import positions_of_columns
-from ._standardize import standardize_observed
+from ..._base.limits import Limit
+from ..._base.messages import listed
+from ..._base.parameters import check_real
+from ..._tables import positions_of_columns
+from .._standardize import standardize_observed
 
 CORRELATED_COLUMNS = Limit(
     200_000, "columns to cluster by correlation", "Name the clusters, or screen the columns first."
 )
 
+# One column or several, by name, by position or as a mask.
+Columns: TypeAlias = Hashable | Iterable[Hashable]
+# Named clusters, or the correlation above which columns are joined.
+Clustering: TypeAlias = Mapping[Hashable, Columns] | float | None
+
+# The code of a column that is always kept, and so is in no cluster.
 KEPT = -1
-# Correlations held at once. All those of 20,000 columns would take 3.2 GB.
+# The number of correlations held at once. All those of 20,000 columns would take 3.2 GB.
 _BLOCK = 2_000_000
 _MOST_ROWS_OF_BLOCK = 256
 
@@ -40,12 +46,7 @@ def cluster_frequencies(members: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return chosen.mean(axis=0)
 
 
-def count_entered(ranks: np.ndarray, codes: np.ndarray | None) -> int:
-    """How many clusters have a column with a rank. Without codes, each column is a cluster."""
-    return int(ranks.max()) if codes is None else len(set(codes[ranks > 0].tolist()))
-
-
-def places_by_cluster(ranks: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def ranks_by_cluster(ranks: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """For each ranked column, the least q at which it is selected. 0 for the others."""
     places = np.zeros_like(ranks)
     entered = np.flatnonzero(ranks)
@@ -56,14 +57,16 @@ def places_by_cluster(ranks: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return places
 
 
-def read_columns(wanted: Any, labels: list[Hashable], argument: str) -> list[int]:
+def read_columns(wanted: Columns, labels: list[Hashable], argument: str) -> list[int]:
     """The positions of one column or of several, given by name, by position or as a mask."""
-    single = not np.iterable(wanted) or (isinstance(wanted, str | tuple) and wanted in labels)
-    listing = [wanted] if single or isinstance(wanted, str) else list(wanted)
+    is_name = isinstance(wanted, str) or (isinstance(wanted, tuple) and wanted in labels)
+    listing = list(wanted) if np.iterable(wanted) and not is_name else [wanted]
     return positions_of_columns(listing, labels, len(labels), argument)
 
 
-def form_clusters(setting: Any, X: Any, labels: list[Hashable], kept: np.ndarray) -> Clusters:
+def form_clusters(
+    setting: Clustering, X: np.ndarray, labels: list[Hashable], kept: np.ndarray
+) -> Clusters:
     """The clusters that the ``clusters`` argument asks for, in the order of their first columns."""
     # Each column points to the first of its cluster.
     first = np.arange(len(labels))
@@ -115,7 +118,7 @@ def join_correlated(X: np.ndarray, level: float) -> np.ndarray:
     return firsts[which]
 
 
-def _check_correlation(setting: Any) -> float:
+def _check_correlation(setting: float) -> float:
     try:
         return check_real("clusters", setting, 0, 1, "()")
     except (TypeError, ValueError) as error:
@@ -125,7 +128,7 @@ def _check_correlation(setting: Any) -> float:
 
 
 def _join_named(
-    setting: Mapping[Hashable, Any], first: np.ndarray, labels: list[Hashable], kept: np.ndarray
+    setting: Mapping[Hashable, Columns], first: np.ndarray, labels: list[Hashable], kept: np.ndarray
 ) -> dict[int, Hashable]:
     """Write the named clusters into ``first``, and return their names by first column."""
     places = dict.fromkeys(kept.tolist(), "keep")
@@ -150,7 +153,7 @@ def _join_named(
     return names
 
 
-def _looked_up(wanted: Any, lookup: dict[Hashable, int]) -> list[int]:
+def _looked_up(wanted: Columns, lookup: dict[Hashable, int]) -> list[int]:
     """The positions of a plain list of known names or positions. Anything else gives none."""
     if not isinstance(wanted, list | range | np.ndarray | pd.Index):
         return []

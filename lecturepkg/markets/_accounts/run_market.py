@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,14 @@ import pandas as pd
 from ..._base.display import TableDisplay
 from ..._base.messages import warn
 from ..._base.parameters import check_real
+from ..._base.types import Table, Vector
 from ..._tables import as_pandas, check_aligned
 from .._inputs import as_numbers, in_order_of
 from .._market import Market
 from .._utilities import LogUtility, Utility
 from .events import Events
 from .ledger import Ledger
+from .rules import regret
 
 _LOG = LogUtility()
 
@@ -77,7 +78,7 @@ class MarketRun(TableDisplay):
         likelihoods = f[np.arange(len(f)), self.outcomes]
         counted = np.isfinite(self.loss)[:, None] & ~np.isnan(likelihoods)
         with np.errstate(divide="ignore", invalid="ignore"):
-            gains = np.where(counted, np.log(likelihoods) + self.loss[:, None], 0.0)
+            gains = np.where(counted, regret(likelihoods, -self.loss[:, None]), 0.0)
         return pd.DataFrame(gains.cumsum(axis=0), self.events, self.regret.index)
 
     def _remark(self) -> str:
@@ -88,9 +89,9 @@ class MarketRun(TableDisplay):
 
 
 def run_market(
-    beliefs: Any,
-    outcomes: Any,
-    wealth: Any = None,
+    beliefs: Table,
+    outcomes: Vector,
+    wealth: Vector | None = None,
     utility: Utility | Sequence[Utility] = _LOG,
     *,
     tax: float = 0.0,
@@ -172,8 +173,8 @@ def run_market(
         )
     n_events, n_players = given.shape[:2]
     check_aligned(beliefs, outcomes=outcomes)
-    labels: Any = pd.RangeIndex(n_events)
-    players: Any = pd.RangeIndex(n_players)
+    labels: pd.Index = pd.RangeIndex(n_events)
+    players: pd.Index = pd.RangeIndex(n_players)
     if isinstance(outcomes, pd.Series):
         labels = outcomes.index
     if isinstance(beliefs, pd.DataFrame):
@@ -187,21 +188,28 @@ def run_market(
     events = Events(given, labels, players)
     columns = _as_columns(outcomes, events)
     ledger = Ledger(Market(utility, wealth, players), tax, verbose=False)
-    course = ledger.online(events, columns, np.ones(n_events))
-    unexpected = np.isinf(course.loss)
+    history = ledger.online(events, columns, np.ones(n_events))
+    unexpected = np.isinf(history.loss)
     if unexpected.any():
         warn(
             f"The outcome of {events.name(int(unexpected.argmax()))} had price 0, so the market's "
             "loss is infinite. Smooth the beliefs to avoid this.",
             RuntimeWarning,
         )
-    regret = pd.Series(course.regret, players, name="regret")
+    regrets = pd.Series(history.regret, players, name="regret")
     return MarketRun(
-        course.prices, course.wealth, course.loss, regret, given, columns, labels, tuple(players)
+        history.prices,
+        history.wealth,
+        history.loss,
+        regrets,
+        given,
+        columns,
+        labels,
+        tuple(players),
     )
 
 
-def _as_columns(outcomes: Any, events: Events) -> np.ndarray:
+def _as_columns(outcomes: Vector, events: Events) -> np.ndarray:
     """Each outcome's column, or -1 if it is missing."""
     n_events, _, n_outcomes = events.shape
     wanted = f"outcomes must be numbers from 0 to {n_outcomes - 1}, or missing"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from ._scatter import chunks, stacked_root
+from .scatter import chunks, stacked_root
 
 # Standardised columns count as collinear below this ratio of singular values.
 COLLINEAR = 1e-7

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import ndtri, stdtrit
 
-from .._base.messages import warn
-from ._criteria import best_mixture
-from ._evidence import INTERVAL_GROUPS, Evidence
-from ._least_squares import GroupMoments
+from ..._base.messages import warn
+from .._criteria import best_mixture
+from .._fitting.least_squares import GroupMoments
+from .evidence import INTERVAL_GROUPS, Evidence
 
 # Guo's constants. The floor is in units of the variance of y.
 _WIDENING = 0.2
