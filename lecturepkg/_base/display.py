@@ -17,9 +17,9 @@ from .storing import Storable
 # Control characters, lone surrogates and the two that XML excludes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _LONGEST_LABEL = 60
-# No display has room for more characters than this.
+# A name longer than this is shortened without measuring it, since no display has room for it.
 _LONGEST_MEASURED = 200
-# Otherwise a notebook typesets whatever stands between two dollar signs.
+# CSS classes that turn MathJax off. Otherwise a notebook typesets text between two dollar signs.
 _NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 

@@ -60,6 +60,7 @@ MOVED = {
     "selection._subsets.all_subsets": "selection.all_subsets",
     "selection._subsets.score_subsets": "selection.score_subsets",
     "selection._subsets.stepwise": "selection.stepwise",
+    "trees._tree.Tree": "trees.engine.Tree",
 }
 
 

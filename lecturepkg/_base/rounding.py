@@ -1,6 +1,7 @@
 """Rounding that gives the same digits on every processor."""
 
-# Places beyond those shown. Rounding error lies further out, and real differences nearer.
+# The extra decimals of the first rounding: enough to keep real differences, and few enough to
+# remove floating-point error.
 _GUARD = 5
 
 

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .messages import warn
 
-# A combination this much shorter than its terms is what rounding leaves of zero.
+# A combination whose length is below this share of its terms' lengths is zero, up to rounding.
 _CANCELLED = 1e-12
 _LARGEST_GAP = 1e-9
 _FIRST_POINTS = 64
@@ -32,6 +32,9 @@ class NearestPoint(NamedTuple):
 
 def nearest_point(points: np.ndarray, identities: np.ndarray) -> NearestPoint:
     """Minimise the Euclidean length of ``weights @ points`` over the simplex.
+
+    The nearest point g is the one with ``point @ g >= g @ g`` for every point. That condition is
+    :prf:ref:`thm-mag-nearest` for magging, and :prf:ref:`thm-stack-optimum` for stacking.
 
     Row b of ``identities`` says which point b is. The solver sees the points in the order of these
     rows, and copies share their weight equally, so the caller's order cannot break a tie.

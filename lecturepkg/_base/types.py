@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 
 class Shaped(Protocol):
@@ -20,6 +21,8 @@ class Shaped(Protocol):
 
 # X, with a row for each instance. The rows of a list may be documents, for a user's own members.
 Table: TypeAlias = np.ndarray | pd.DataFrame | pd.Series | Shaped | Sequence[object]
+# A table as the package computes on it: float64, with a code in place of each category.
+Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csc_array
 
 # One value for each row of a table.
 Vector: TypeAlias = np.ndarray | pd.Series | pd.Index | Shaped | Sequence[object]

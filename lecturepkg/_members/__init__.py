@@ -3,6 +3,7 @@
 :func:`check_member` says whether one will do, :func:`fit_member` clones it and fits it to some
 rows, and the ``member_`` functions read its predictions. Each takes the member's name, so that an
 error says which one failed. :func:`run_members` does any of this for many members at once.
+Bagging, boosting, markets and magging (chapters 2, 4, 6, 9 and 10) all fit their members here.
 """
 
 from ._checking import accepting_input_of, check_member, classifies, is_estimator

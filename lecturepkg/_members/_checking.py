@@ -8,7 +8,7 @@ from sklearn.utils import Tags, get_tags
 
 
 def is_estimator(candidate: object) -> bool:
-    """Whether this is an instance of a scikit-learn estimator, and not the class or a stranger."""
+    """Whether this is an instance of a scikit-learn estimator (a class is not one)."""
     return hasattr(candidate, "__sklearn_tags__") and not isinstance(candidate, type)
 
 

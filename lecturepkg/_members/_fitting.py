@@ -23,7 +23,7 @@ from ._recoded import RecodedClassifier
 
 @contextmanager
 def blaming(action: str) -> Iterator[None]:
-    """Say under any error what was being done. The error keeps its type, for those who catch it."""
+    """Add a note to any error that says what was being done. The error keeps its type."""
     try:
         yield
     except Exception as error:
@@ -42,7 +42,7 @@ def fit_member(
     sample_weight: np.ndarray | None = None,
     groups: np.ndarray | None = None,
 ) -> Any:
-    """A clone fitted to ``rows`` of X and of all that stands beside it, or to every row.
+    """A clone fitted to ``rows`` of X, y, the weights and the groups, or to every row.
 
     ``name``, such as "member 3", goes under any error. With no ``seed`` the clone keeps its own.
     A classifier is given the user's labels and predicts them, whichever the rows lack.
@@ -69,7 +69,7 @@ def _class_weights(member: Learner) -> dict[str, dict[Any, float]]:
 
 
 def _drop_weights_of_absent_classes(member: Learner, all_y: np.ndarray, y: np.ndarray) -> None:
-    """scikit-learn takes a weight for a class that the sample lacks for a misspelling."""
+    """scikit-learn refuses a ``class_weight`` that names a class which the sample lacks."""
     for setting, weights in _class_weights(member).items():
         absent = set(all_y.tolist()) - set(y.tolist())
         member.set_params(**{setting: {k: w for k, w in weights.items() if k not in absent}})
@@ -83,7 +83,7 @@ def _fit_classifier(
     groups: np.ndarray | None,
 ) -> Model:
     if (y == y[0]).all():
-        # Many classifiers refuse a sample of one class, and there is only one thing to say of it.
+        # Many classifiers refuse a sample of one class, so a constant stands in for them.
         return DummyClassifier().fit(np.zeros((len(y), 1)), y)
     try:
         call_fit(member, X, y, sample_weight, groups)

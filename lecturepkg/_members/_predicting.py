@@ -1,4 +1,4 @@
-"""What a fitted member says, checked and lined up with the ensemble's classes."""
+"""A fitted member's predictions, checked and lined up with the ensemble's classes."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""A classifier that insists on the labels 0, ..., K - 1, made to speak the user's."""
+"""A wrapper that translates the user's labels for a classifier that takes only 0, ..., K - 1."""
 
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from ._metadata import call_fit
 
 
 class RecodedClassifier(ClassifierMixin, Estimator):
-    """Fits ``estimator_`` to positions in ``classes_``, and lends it every other attribute."""
+    """Fits ``estimator_`` to positions in ``classes_``, and forwards other attributes to it."""
 
     def __init__(self, estimator: Learner) -> None:
         self.estimator = estimator

@@ -1,17 +1,15 @@
 """The one way in which the package compiles a loop, and keeps the machine code up to date."""
 
-import contextlib
 import functools
 import hashlib
 import re
 from collections.abc import Callable
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,19 +22,24 @@ def compiled(function: F) -> F:
 
     Division follows NumPy and indices are not checked, so callers validate first.
     """
+    # A kernel's machine code contains that of the kernels it calls, but numba watches only the
+    # caller's file. It names a cache file after the function, so with a fingerprint of all the
+    # kernels in that name, a change to any of them starts a new file.
+    function.__qualname__ += f"_{_fingerprint()}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
-    kernel: Any = njit(**options)(function)
-    # Raised where neither the installation nor the user's cache folder can be written.
-    with contextlib.suppress(RuntimeError):
-        kernel._cache = _Cache(function)
-    return cast(F, kernel)
+    try:
+        kernel: Any = njit(cache=True, **options)(function)
+    except RuntimeError:
+        # Neither the installation nor the user's cache folder can be written.
+        kernel = njit(**options)(function)
+    return kernel
 
 
 def subroutine(function: F) -> F:
     """Mark a function that only compiled code calls, and that allocates and returns no array.
 
-    It gets no wrapper for Python, which would double the time to compile, and it counts no
-    references, which at a node of a few rows would cost more than the search.
+    It gets no wrapper for Python, which would double the time to compile. It also skips reference
+    counting, which in a node of a few rows would cost more than the split search.
     """
     return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
 
@@ -69,18 +72,3 @@ def kernel_sources(folder: Traversable) -> list[Traversable]:
 def _fingerprint() -> str:
     sources = b"".join(source.read_bytes() for source in kernel_sources(files("lecturepkg")))
     return hashlib.sha256(sources).hexdigest()[:10]
-
-
-class _NamedBySources(CompileResultCacheImpl):
-    """Puts a fingerprint of every kernel's source into the name of each cached file.
-
-    A kernel's machine code contains that of the kernels it calls, but numba watches only the
-    caller's file. Left alone, it would go on running a callee that has since been changed.
-    """
-
-    def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        return super().get_filename_base(f"{fullname}-{_fingerprint()}", abiflags)
-
-
-class _Cache(FunctionCache):
-    _impl_class = _NamedBySources

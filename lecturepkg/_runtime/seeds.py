@@ -1,4 +1,4 @@
-"""Seeds drawn before any work starts, so that results do not depend on who runs what."""
+"""Seeds drawn before any work starts, so that results do not depend on the number of workers."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -20,7 +20,7 @@ _SEEDS_AT_ONCE = 65_536
 def draw_seeds(random_state: Seed, count: int, name: str = "The ensemble") -> list[int]:
     """One seed per member. A longer list starts with the shorter one.
 
-    ``name`` is the argument to blame if there are too many members.
+    ``name`` is the argument that the error names if there are too many members.
     """
     return _draw(_source(random_state), MEMBERS.check(count, name))
 

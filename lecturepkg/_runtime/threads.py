@@ -1,7 +1,8 @@
 """Threads that share one step of a sequential algorithm.
 
 Kernels are compiled with ``nogil=True`` and run on a pool that lives for one call of ``fit``.
-numba's own parallel layers either abort when two Python threads enter them or die in a fork.
+numba's own parallel layers are not used: each of them either aborts when two Python threads call
+it at once, or crashes after a fork.
 """
 
 from collections.abc import Callable

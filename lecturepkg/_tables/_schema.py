@@ -33,8 +33,8 @@ class Schema(Storable):
     coded: tuple[int, ...] = ()
     # By position, the unit of each column of dates or durations that went to a user's members.
     units: dict[int, str] = field(default_factory=dict)
-    # Whether the model reads a date as ticks of its unit, as do those of other libraries, and
-    # ours that were stored without a schema.
+    # Whether the model reads a date as a count of its own unit, and not in seconds. Other
+    # libraries' models do, and ours from release 0.1.0, which have no schema.
     ticks: bool = False
 
     @classmethod
@@ -93,7 +93,7 @@ class Schema(Storable):
             )
 
     def check_kinds(self, kinds: Sequence[Kind], X: Table) -> None:
-        """Refuse a number in place of a date, or the like: its meaning is anyone's guess."""
+        """Refuse a column of another kind than in ``fit``, such as a number in place of a date."""
         expected = self.kinds or ("number",) * len(kinds)
         for j, (found, wanted) in enumerate(zip(kinds, expected, strict=True)):
             if found != wanted and (frame := as_frame(X)) is not None and frame.iloc[:, j].count():

@@ -1,4 +1,4 @@
-"""What stands beside a table, one value a row: labels, targets, weights and groups."""
+"""Arguments with one value for each row of a table: labels, targets, weights and groups."""
 
 from typing import Any, TypeGuard
 

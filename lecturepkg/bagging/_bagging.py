@@ -1,7 +1,10 @@
 """Bagging of any scikit-learn estimator."""
 
-from typing import Any
-
+from .._base.types import (
+    CategoricalFeatures,
+    ClassWeight,
+    Learner,
+)
 from .._runtime.seeds import Seed
 from ..trees import TreeClassifier, TreeRegressor
 from ._base import BootstrapEnsemble
@@ -11,10 +14,10 @@ from ._combining import AveragingEnsemble, VotingEnsemble
 class _Bagging(BootstrapEnsemble):
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         n_estimators: int = 100,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
         oob_score: bool = False,
@@ -32,7 +35,7 @@ class _Bagging(BootstrapEnsemble):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learner_or(self, tree: type[TreeClassifier] | type[TreeRegressor]) -> Any:
+    def _learner_or(self, tree: type[TreeClassifier] | type[TreeRegressor]) -> Learner:
         """The estimator, or else a full-grown tree. Built-in trees get ``categorical_features``."""
         learner = tree() if self.estimator is None else self.estimator
         is_auto = isinstance(self.categorical_features, str) and self.categorical_features == "auto"
@@ -107,14 +110,14 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         n_estimators: int = 100,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
         voting: str | None = None,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         oob_score: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -134,7 +137,7 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
         self.voting = voting
         self.class_weight = class_weight
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         return self._learner_or(TreeClassifier)
 
 
@@ -167,5 +170,5 @@ class BaggingRegressor(AveragingEnsemble, _Bagging):
     array([40.])
     """
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         return self._learner_or(TreeRegressor)

@@ -13,6 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.fitting import all_or_nothing
 from .._base.messages import warn
 from .._base.parameters import check_flag, check_integer
+from .._base.types import (
+    Learner,
+    Table,
+    Vector,
+    Weights,
+)
 from .._members import check_member
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, draw_seeds
@@ -41,7 +47,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
     verbose: bool
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
         """Fit the members on ``X`` of shape (n, p).
 
         ``sample_weight`` sets each row's chance of being drawn or, with ``bootstrap=False``, its
@@ -81,7 +87,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
             self._estimate_out_of_bag(X, targets, weights, size)
         return self
 
-    def member_predictions(self, X: Any) -> np.ndarray:
+    def member_predictions(self, X: Table) -> np.ndarray:
         """What each member predicts for each row, shape (B, n)."""
         outputs = np.array(list(self._member_outputs(X)))
         return self._decode(outputs)
@@ -104,7 +110,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         total = np.sum([member.feature_importances_ for member in learned], axis=0)
         return total / total.sum() if total.any() else total
 
-    def _check_learner(self, learner: Any) -> None:
+    def _check_learner(self, learner: Learner) -> None:
         check_member(learner, "classifier" if isinstance(self, ClassifierMixin) else "regressor")
 
     def _row_weights(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -115,7 +121,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
             raise ValueError("estimators_ is empty.")
         self._kind.check_members(self)
 
-    def _read(self, X: Any) -> Any:
+    def _read(self, X: Table) -> Any:
         check_is_fitted(self)
         self._check_members()
         return super()._read(X)
@@ -124,19 +130,19 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         """What is asked of each member, for the ensemble to average."""
         return self._kind.outputs
 
-    def _ask_members(self, ask: Callable[..., np.ndarray], X: Any) -> Iterator[np.ndarray]:
+    def _ask_members(self, ask: Callable[..., np.ndarray], X: Table) -> Iterator[np.ndarray]:
         classes = getattr(self, "classes_", None)
         return self._kind.ask_each(ask, self.estimators_, X, classes, self.n_jobs)
 
-    def _member_outputs(self, X: Any) -> Iterator[np.ndarray]:
+    def _member_outputs(self, X: Table) -> Iterator[np.ndarray]:
         X = self._read(X)
         return self._ask_members(self._kind.outputs, X)
 
-    def _mean_output(self, X: Any) -> np.ndarray:
+    def _mean_output(self, X: Table) -> np.ndarray:
         """The members' mean on rows that have been read. Every row adds them in the same order."""
         tally = self._empty_tally(count_rows(X))
 
-        def add_members(rows: slice, chunk: Any) -> None:
+        def add_members(rows: slice, chunk: Table) -> None:
             for output in self._ask_members(self._averaged(), chunk):
                 self._add(tally[rows], output)
 
@@ -145,7 +151,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         return tally
 
     def _estimate_out_of_bag(
-        self, X: Any, targets: np.ndarray, weights: np.ndarray, n_draws: int
+        self, X: Table, targets: np.ndarray, weights: np.ndarray, n_draws: int
     ) -> None:
         ask = self._averaged()
         classes = getattr(self, "classes_", None)
@@ -192,7 +198,7 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         """The unfitted estimator of which the members are copies."""
 
     @abstractmethod
-    def _encode(self, y: Any, n_rows: int) -> np.ndarray:
+    def _encode(self, y: Vector, n_rows: int) -> np.ndarray:
         """The training targets as outputs."""
 
     @abstractmethod

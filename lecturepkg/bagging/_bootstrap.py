@@ -20,7 +20,7 @@ def chances_of(weights: np.ndarray) -> np.ndarray | None:
     return relative / relative.sum()
 
 
-def count_draws(max_samples: Any, n_rows: int) -> int:
+def count_draws(max_samples: int | float | None, n_rows: int) -> int:
     """The size of a sample from this many rows."""
     if max_samples is None:
         return n_rows

@@ -8,6 +8,12 @@ from sklearn.metrics import r2_score
 
 from .._base.messages import listed, warn
 from .._base.parameters import check_choice
+from .._base.types import (
+    ClassWeight,
+    Learner,
+    Table,
+    Vector,
+)
 from .._members import check_member
 from .._runtime.compiling import compiled
 from .._tables import (
@@ -32,14 +38,14 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
     """Each member casts one vote, or spreads it by its own probabilities."""
 
     voting: str | None
-    class_weight: Any
+    class_weight: ClassWeight
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The class with the most votes; the first of them on a tie."""
         winners = self._mean_output(self._read(X)).argmax(axis=1)
         return self.classes_[winners]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         """Each class's share of the votes or, if they are soft, its mean probability: (n, K)."""
         X = self._read(X)
         shares = self._mean_output(X)
@@ -52,7 +58,7 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
             )
         return shares
 
-    def _members_have_doubts(self, X: Any) -> bool:
+    def _members_have_doubts(self, X: Table) -> bool:
         """Whether the members' own probabilities differ from 0 and 1."""
         for member in self.estimators_[:_MEMBERS_ASKED]:
             if hasattr(member, "tree_"):
@@ -73,7 +79,7 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
     def _averaged(self) -> Callable[..., np.ndarray]:
         return self._kind.probabilities if self._votes_are_soft() else self._kind.outputs
 
-    def _check_learner(self, learner: Any) -> None:
+    def _check_learner(self, learner: Learner) -> None:
         super()._check_learner(learner)
         if self._votes_are_soft():
             advice = "voting='soft' needs it."
@@ -82,16 +88,16 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
     def _row_weights(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return times_class_weight(weights, self.class_weight, self.classes_, targets)
 
-    def _member_votes(self, X: Any) -> Iterator[np.ndarray]:
+    def _member_votes(self, X: Table) -> Iterator[np.ndarray]:
         """Yield each member's votes as positions in ``classes_``."""
         return self._member_outputs(X)
 
-    def _member_shares(self, X: Any) -> Iterator[np.ndarray]:
+    def _member_shares(self, X: Table) -> Iterator[np.ndarray]:
         """Yield each member's own probabilities."""
         X = self._read(X)
         return self._ask_members(self._kind.probabilities, X)
 
-    def _encode(self, y: Any, n_rows: int) -> np.ndarray:
+    def _encode(self, y: Vector, n_rows: int) -> np.ndarray:
         self.classes_, positions = encode_labels(y, n_rows)
         return positions
 
@@ -128,11 +134,11 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
 class AveragingEnsemble(RegressorMixin, BootstrapEnsemble):
     """The members' predictions are averaged."""
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The mean of the members' predictions."""
         return self._mean_output(self._read(X))
 
-    def _encode(self, y: Any, n_rows: int) -> np.ndarray:
+    def _encode(self, y: Vector, n_rows: int) -> np.ndarray:
         return as_targets(y, n_rows)
 
     def _decode(self, outputs: np.ndarray) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Random forests: bagged trees whose every node chooses among a few random inputs."""
 
-from typing import Any
-
+from .._base.types import (
+    CategoricalFeatures,
+    ClassWeight,
+    Learner,
+)
 from .._runtime.seeds import Seed
 from ..trees import TreeClassifier, TreeRegressor
 from ._combining import AveragingEnsemble, VotingEnsemble
@@ -96,11 +99,11 @@ class RandomForestClassifier(VotingEnsemble):
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int = 1,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
         voting: str | None = None,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         oob_score: bool = False,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -122,7 +125,7 @@ class RandomForestClassifier(VotingEnsemble):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         return TreeClassifier(**{name: getattr(self, name) for name in _TREE_PARAMETERS})
 
 
@@ -162,7 +165,7 @@ class RandomForestRegressor(AveragingEnsemble):
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int = 1,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
         oob_score: bool = False,
@@ -184,5 +187,5 @@ class RandomForestRegressor(AveragingEnsemble):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learner(self) -> Any:
+    def _learner(self) -> Learner:
         return TreeRegressor(**{name: getattr(self, name) for name in _TREE_PARAMETERS})

@@ -9,9 +9,15 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from .._base.limits import Limit
+from .._base.storing import Estimator
+from .._base.types import (
+    Learner,
+    Matrix,
+    Table,
+)
 from .._members import fit_member, run_members, takes_weights
 from .._runtime.threads import ThreadTeam
-from ..trees.engine import Grower, Tree, TreeFactory, member_like
+from ..trees.engine import Grower, Rules, Tree, TreeFactory, member_like
 from ._bootstrap import chances_of, draw_rows
 
 # Trees go to a worker several at a time, since they share its memory and a task has a cost. But
@@ -32,8 +38,8 @@ CLASS_SHARES = Limit(
 
 
 def fit_trees(
-    template: Any,
-    X: Any,
+    template: Estimator,
+    X: Matrix,
     targets: np.ndarray,
     weights: np.ndarray,
     size: int,
@@ -74,9 +80,10 @@ def _grow_trees(
     chances: np.ndarray | None,
     size: int,
     bootstrap: bool,
-    *parts: Any,
+    rules: Rules,
+    *arrays: np.ndarray,
 ) -> list[Tree]:
-    grower = Grower.from_parts(*parts)
+    grower = Grower.from_parts(rules, *arrays)
     trees = []
     for seed in seeds:
         drawn = draw_rows(seed, len(targets), chances, size, bootstrap)
@@ -87,8 +94,8 @@ def _grow_trees(
 
 
 def fit_clones(
-    estimator: Any,
-    X: Any,
+    estimator: Learner,
+    X: Table,
     y: np.ndarray,
     weights: np.ndarray,
     size: int,
@@ -110,14 +117,16 @@ def fit_clones(
 
 def _fit_clone(
     task: tuple[int, int],
-    estimator: Any,
-    X: Any,
+    estimator: Learner,
+    X: Table,
     y: np.ndarray,
     weights: np.ndarray | None,
-    *design: Any,
+    chances: np.ndarray | None,
+    size: int,
+    bootstrap: bool,
 ) -> Any:
     b, seed = task
-    rows = draw_rows(seed, len(y), *design)
+    rows = draw_rows(seed, len(y), chances, size, bootstrap)
     return fit_member(
         estimator, X, y, name=f"member {b}", rows=rows, seed=seed, sample_weight=weights
     )

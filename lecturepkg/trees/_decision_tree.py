@@ -1,6 +1,6 @@
 """Classification and regression trees as scikit-learn estimators."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -8,6 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.fitting import all_or_nothing
 from .._base.storing import Estimator
+from .._base.types import (
+    CategoricalFeatures,
+    Matrix,
+    Table,
+    Vector,
+    Weights,
+)
 from .._runtime.seeds import Seed, draw_seeds
 from .._runtime.threads import ThreadTeam
 from .._tables import ClassifierMixin, RegressorMixin, as_targets, as_weights, encode_labels
@@ -25,7 +32,7 @@ class BaseTree(Estimator):
         min_samples_leaf: int = 1,
         max_features: int | float | str | None = None,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         random_state: Seed = None,
     ) -> None:
         self.max_depth = max_depth
@@ -37,27 +44,27 @@ class BaseTree(Estimator):
         self.random_state = random_state
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
         """Grow the tree on ``X`` of shape (n, p). Rows of weight 0 are left out altogether."""
-        X = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
-        targets = self._targets(y, X.shape[0])
-        weights = as_weights(sample_weight, X.shape[0])
+        matrix = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
+        targets = self._targets(y, matrix.shape[0])
+        weights = as_weights(sample_weight, matrix.shape[0])
         if not weights.all():
             used = np.flatnonzero(weights)
-            X = X[used]
+            matrix = matrix[used]
             targets = targets[used]
             weights = weights[used]
         with ThreadTeam() as team:
-            factory = TreeFactory(self, X, weights, team)
+            factory = TreeFactory(self, matrix, weights, team)
         is_random = self.random_state is not None or factory.draws_features
         seed = draw_seeds(self.random_state, 1)[0] if is_random else None
         self.tree_ = factory.grower().grow(targets, weights, np.arange(len(targets)), seed)
         return self
 
-    def apply(self, X: Any) -> np.ndarray:
+    def apply(self, X: Table) -> np.ndarray:
         """The node of ``tree_`` in which each row ends, shape (n,)."""
-        X = BuiltInTrees().read_new(self, X)
-        return leaves_of(self.tree_, X)
+        matrix = BuiltInTrees().read_new(self, X)
+        return leaves_of(self.tree_, matrix)
 
     def get_depth(self) -> int:
         """The most splits between the root and a leaf."""
@@ -75,10 +82,10 @@ class BaseTree(Estimator):
         check_is_fitted(self)
         return importances([self.tree_], [1.0], self.n_features_in_)
 
-    def _targets(self, y: Any, n_rows: int) -> np.ndarray:
+    def _targets(self, y: Vector, n_rows: int) -> np.ndarray:
         return as_targets(y, n_rows)
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _outputs(self, X: Matrix) -> np.ndarray:
         """Numbers, or positions in ``classes_``, for a matrix that has been validated."""
         return outputs_of(self.tree_, X)
 
@@ -145,17 +152,17 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     (2, ['differ'])
     """
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The heaviest class in each row's leaf; the first of them on a tie."""
         votes = self._outputs(BuiltInTrees().read_new(self, X))
         return self.classes_[votes]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         """The class shares in each row's leaf, shape (n, K)."""
         leaves = self.apply(X)
         return self.tree_.value[leaves]
 
-    def _targets(self, y: Any, n_rows: int) -> np.ndarray:
+    def _targets(self, y: Vector, n_rows: int) -> np.ndarray:
         self.classes_, positions = encode_labels(y, n_rows)
         return positions.astype(np.float64)
 
@@ -179,6 +186,6 @@ class TreeRegressor(RegressorMixin, BaseTree):
     (1.5, array([ 1.5, 11. ]))
     """
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The weighted mean of the training targets in each row's leaf."""
         return self._outputs(BuiltInTrees().read_new(self, X))

@@ -3,12 +3,18 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.fitting import all_or_nothing
 from .._base.storing import Estimator
+from .._base.types import (
+    CategoricalFeatures,
+    Labels,
+    Matrix,
+    Table,
+    Weights,
+)
 from .._runtime.threads import ThreadTeam
 from .._tables import ClassifierMixin, schema_of, weighted_classes
 from .engine import BuiltInTrees, FoundStump, StumpSearch, goes_left
@@ -54,21 +60,23 @@ class StumpClassifier(ClassifierMixin, Estimator):
 
     _if_stored_without: ClassVar[dict[str, Any]] = {"_left_codes": None}
 
-    def __init__(self, *, max_bins: int | None = 255, categorical_features: Any = "auto") -> None:
+    def __init__(
+        self, *, max_bins: int | None = 255, categorical_features: CategoricalFeatures = "auto"
+    ) -> None:
         self.max_bins = max_bins
         self.categorical_features = categorical_features
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Labels, sample_weight: Weights = None) -> Self:
         """Find the stump. ``X`` has shape (n, p); ``y`` and ``sample_weight`` have shape (n,)."""
-        X = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
-        X, self.classes_, truth, weights = weighted_classes(X, y, sample_weight)
+        matrix = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
+        matrix, self.classes_, truth, weights = weighted_classes(matrix, y, sample_weight)
         with ThreadTeam() as team:
-            search = StumpSearch(X, truth, weights, self.max_bins, schema_of(self).coded, team)
+            search = StumpSearch(matrix, truth, weights, self.max_bins, schema_of(self).coded, team)
             self._become(search.best(weights[search.order] / weights.max()))
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The class of each row."""
         votes = self._outputs(BuiltInTrees().read_new(self, X))
         return self.classes_[votes]
@@ -94,10 +102,10 @@ class StumpClassifier(ClassifierMixin, Estimator):
         self.votes_ = stump.left, stump.right
         self._left_codes = stump.categories
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _outputs(self, X: Matrix) -> np.ndarray:
         """Positions in ``classes_``, for a matrix that has been validated."""
         j = self.feature_ or 0
-        values = X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j]
+        values = X[:, j] if isinstance(X, np.ndarray) else X[:, [j]].toarray()[:, 0]
         left = goes_left(values, self.threshold_, self.missing_left_, self._left_codes)
         return np.array(self.votes_[::-1]).take(left.view(np.uint8))
 

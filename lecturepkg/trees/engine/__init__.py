@@ -1,4 +1,4 @@
-"""How a tree is grown. This page is all that other packages import from the engine.
+"""How a tree is grown. Other packages import only the names that this module exports.
 
 **Once for a training set** (:class:`TreeFactory`), every value is replaced by the number of its
 bin, so that no search has to sort (``_binning``, ``_cuts``).
@@ -31,22 +31,25 @@ Two classes are regression on 0 and 1, and K classes on their K indicators. AdaB
 minimise the weighted error instead, and have a search of their own (:class:`StumpSearch`).
 """
 
-from .._tree import Tree
 from ._binning import bin_codes
 from ._factory import TreeFactory, member_like, stump_like, template_for
-from ._gain import importances, split_gain
+from ._gain import split_gain
 from ._grower import Grower
+from ._importances import importances
 from ._member_kinds import BuiltInTrees, MemberKind, TreeEnsemble, UsersEstimators
 from ._random import uniform
 from ._routing import _goes_left as row_goes_left
 from ._routing import dense_chunks, goes_left, leaves_of, outputs_of, with_leaves
 from ._stump_search import FoundStump, StumpSearch
+from ._tree import Tree
+from ._workspace import Rules
 
 __all__ = [
     "BuiltInTrees",
     "FoundStump",
     "Grower",
     "MemberKind",
+    "Rules",
     "StumpSearch",
     "Tree",
     "TreeEnsemble",

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..._base.limits import Limit
 from ..._base.parameters import check_optional_integer
+from ..._base.types import Matrix
 from ..._runtime.compiling import compiled, read_only
 from ..._runtime.threads import ThreadTeam
 from ._cuts import choose_cuts
@@ -41,7 +42,7 @@ class Column(NamedTuple):
 
 
 def bin_data(
-    X: Any,
+    X: Matrix,
     weights: np.ndarray,
     max_bins: int | None,
     categorical: Collection[int],
@@ -57,7 +58,7 @@ def bin_data(
     """
     check_optional_integer("max_bins", max_bins, 2)
     n_rows, n_features = X.shape
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         BINNED_VALUES.check(n_rows * n_features, "X")
         X = sparse.csc_array(X, copy=True)
         X.sum_duplicates()
@@ -68,7 +69,7 @@ def bin_data(
     def bin_one(j: int) -> Column:
         if is_categorical[j]:
             return bin_categories(X[:, j])
-        if sparse.issparse(X):
+        if not isinstance(X, np.ndarray):
             stored = slice(X.indptr[j], X.indptr[j + 1])
             return bin_sparse_numbers(X.data[stored], X.indices[stored], n_rows, uneven, max_bins)
         return bin_numbers(np.ascontiguousarray(X[:, j]), uneven, max_bins)
@@ -195,7 +196,7 @@ def _with_codes(
 
 
 def _uncommon_bits(by_feature: np.ndarray, commonest: np.ndarray) -> np.ndarray:
-    """Only worth having if most features are like dummies, and so constant in most nodes."""
+    """``Binned.uncommon``. It is left empty unless most features are mostly constant."""
     n_features, n_rows = by_feature.shape
     if 2 * np.count_nonzero(commonest != NONE) <= n_features:
         return np.empty((0, n_rows), dtype=np.uint64)

@@ -65,7 +65,7 @@ def _list_bins(data: Binned, groups: list[np.ndarray]) -> tuple[np.ndarray, np.n
     for b, group in enumerate(groups):
         for j in group:
             lengths[b, 1:] += data.by_feature[j] != int(data.commonest[j])
-    # Whole fours make the lengths of rows alike, so that the processor can foresee their ends.
+    # Padding to a multiple of four makes the rows' lengths alike, which helps branch prediction.
     lengths += -lengths % LANES
     row_starts = np.cumsum(lengths, dtype=np.int64).reshape(lengths.shape)
 

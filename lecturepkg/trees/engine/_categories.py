@@ -1,4 +1,4 @@
-"""Putting a feature's categories in order, and how far to trust a split of them.
+"""Putting a feature's categories in order, and discounting the gain that they earn by chance.
 
 For a number or two classes, a best division cuts the list of categories sorted by their mean target
 (:prf:ref:`thm-bag-categories`). No such order exists for more classes. Their vectors of means are
@@ -10,7 +10,7 @@ import numpy as np
 from ..._runtime.compiling import inlined, subroutine
 from ._workspace import MASS, SUM, WEIGHT, BinScratch
 
-# A share of the weight may come from a subtraction, which cannot resolve less than this.
+# The floor on a share of the weight. Smaller shares are lost in the rounding of a subtraction.
 LEAST_SHARE = 1e-15
 _POWER_ITERATIONS = 3
 
@@ -37,7 +37,10 @@ def order_categories(
     space: BinScratch,
     width: int,
 ) -> float:
-    """Sort ``bins``. Returns the sum of squares between them, in the units of a score."""
+    """Sort a node's categories, ``bins``, by their mean targets (:prf:ref:`thm-bag-categories`).
+
+    Returns the sum of squares between the categories, in the units of a score.
+    """
     keys = space.keys[: len(bins)]
     direction = space.running[: max(1, len(classes))]
     per_weight = 1 / total[WEIGHT]

@@ -18,7 +18,7 @@ import numpy as np
 
 from ..._runtime.compiling import compiled
 
-# A spike outweighs a bin, or this many ordinary values.
+# A value is a spike if it weighs more than a whole bin, or than this many ordinary values.
 _SPIKE_RATIO = 8
 # Keeps a cut that falls exactly on a value or between two from depending on rounding.
 _SLACK = 1e-9

@@ -2,27 +2,33 @@
 
 import math
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import is_classifier
 
 from ..._base.parameters import check_choice, check_integer, check_optional_integer, check_real
+from ..._base.storing import Estimator
+from ..._base.types import Matrix
 from ..._runtime.threads import ThreadTeam
 from ..._tables import schema_of, share_schema
-from .._tree import Tree
 from ._binning import bin_data
 from ._blocks import make_blocks, no_blocks
 from ._grower import Grower
 from ._stump_search import FoundStump
+from ._tree import Tree
 from ._workspace import CLASSES, LANES, Rules
 
+E = TypeVar("E", bound=Estimator)
+
+# The memory for stored histograms, and the fewest rows of a node that gets them.
 _STORE_BYTES = 2**27
 _LEAST_STORED_ROWS = 32
 # Four histograms of this size stay in cache together.
 _FLOATS_IN_CACHE = 2**15
 # The codes of this many rows fit in cache. Copies are made if the data have several times as many.
 _COMPACT_ROWS = 2**15
+# Rules.min_shared_work and Rules.max_effort.
 _SHARED_WORK = 750_000
 _EFFORT_PER_CALL = 5_000_000
 
@@ -37,8 +43,8 @@ class TreeFactory:
 
     def __init__(
         self,
-        template: Any,
-        X: Any,
+        template: Estimator,
+        X: Matrix,
         weights: np.ndarray,
         team: ThreadTeam,
         *,
@@ -103,7 +109,7 @@ class TreeFactory:
         return Grower(self.rules, self.data, self.blocks)
 
 
-def count_draws(max_features: Any, n_features: int) -> int:
+def count_draws(max_features: int | float | str | None, n_features: int) -> int:
     """How many features a node draws."""
     if max_features is None:
         return n_features
@@ -116,7 +122,7 @@ def count_draws(max_features: Any, n_features: int) -> int:
     return max(1, int(check_real("max_features", max_features, 0, 1, "(]") * n_features + 1e-9))
 
 
-def template_for(ensemble: Any, tree: Any) -> Any:
+def template_for(ensemble: Estimator, tree: E) -> E:
     """An unfitted estimator like ``tree`` that knows an ensemble's columns and classes."""
     template = type(tree)(**tree.get_params())
     share_schema(ensemble, template)
@@ -125,15 +131,15 @@ def template_for(ensemble: Any, tree: Any) -> Any:
     return template
 
 
-def member_like(template: Any, tree: Tree, seed: int | None) -> Any:
+def member_like(template: E, tree: Tree, seed: int | None) -> E:
     """A fitted copy of a template. It costs far less than a clone and a fit."""
     member = object.__new__(type(template))
     member.__dict__ = {**vars(template), "tree_": tree, "random_state": seed}
     return member
 
 
-def stump_like(template: Any, stump: FoundStump) -> Any:
-    """The same for a stump."""
+def stump_like(template: E, stump: FoundStump) -> E:
+    """A copy of a stump template, fitted to be the stump that a search found."""
     member = object.__new__(type(template))
     member.__dict__ = dict(vars(template))
     member._become(stump)

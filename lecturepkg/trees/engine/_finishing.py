@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._runtime.compiling import compiled, inlined
-from .._tree import Tree
 from ._categories import sort_by_keys
+from ._tree import Tree
 from ._workspace import CLASSES, NONE, WEIGHT, Binned, Nodes
 
 _UNDEFINED = -2  # scikit-learn's mark for the feature and the threshold of a leaf

@@ -1,16 +1,16 @@
-"""The Python side of the loop: it owns the memory, and meets the loop's requests."""
+"""Growing one tree: the Python class that owns the memory and calls the compiled loop."""
 
 import math
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from ..._runtime.compiling import read_only
 from ..._runtime.threads import ThreadTeam
-from .._tree import Tree
 from ._finishing import finished_tree, label_rows
 from ._scheduling import FINISHED, NEEDS_THREADS, PAUSED, grow
 from ._subtraction import search_blocks_in_thread
+from ._tree import Tree
 from ._workspace import (
     LANES,
     MASS,
@@ -34,6 +34,8 @@ _PAIRS_AT_ONCE = 16
 _FIRST_FLOATS = 2**18
 _NEVER = 2**62
 _CACHE_LINE = 64
+
+_State: TypeAlias = tuple[Binned, Blocks, Rules, Sample, Nodes, Store]
 
 
 class Grower:
@@ -125,7 +127,7 @@ class Grower:
             else:
                 self._grow_subtree(sample)
 
-    def _search_in_threads(self, state: tuple, team: ThreadTeam) -> None:
+    def _search_in_threads(self, state: _State, team: ThreadTeam) -> None:
         def search(start: int, stop: int) -> None:
             for first in range(start, stop):
                 search_blocks_in_thread(first, team.size, *state, self._bin_scratch())
@@ -185,9 +187,9 @@ class Grower:
 
 
 def _common_offset(targets: np.ndarray, rows: np.ndarray) -> float:
-    """What to take from all targets so that their sums keep the digits in which they differ.
+    """A constant to subtract from all targets, so that their sums keep their differences.
 
-    Numbers within a factor of 2 of each other subtract exactly. Others have no offset to speak of.
+    Numbers within a factor of 2 of each other subtract exactly. Other targets get no offset.
     """
     if abs(targets[rows[0]] / 2 - targets[rows[-1]] / 2) > abs(targets[rows[0]]) / 2:
         return 0.0  # two rows are usually enough to tell

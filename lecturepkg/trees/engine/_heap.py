@@ -1,14 +1,13 @@
 """The open leaves, as a binary heap with the highest priority on top."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime.compiling import subroutine
+from ._workspace import Progress
 
 
 @subroutine
-def push(index: int, heap: np.ndarray, records: np.ndarray, progress: Any) -> None:
+def push(index: int, heap: np.ndarray, records: np.ndarray, progress: Progress) -> None:
     """Add a leaf."""
     place = progress.n_open
     progress.n_open += 1
@@ -19,7 +18,7 @@ def push(index: int, heap: np.ndarray, records: np.ndarray, progress: Any) -> No
 
 
 @subroutine
-def pop(heap: np.ndarray, records: np.ndarray, progress: Any) -> int:
+def pop(heap: np.ndarray, records: np.ndarray, progress: Progress) -> int:
     """Remove and return the leaf of highest priority."""
     progress.n_open -= 1
     size = progress.n_open

@@ -1,22 +1,35 @@
-"""What the tree engine needs from numba beyond compiling a loop."""
+"""Two processor instructions that numba does not emit by itself, added by its extension API."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+# A signature, and the function that emits the instructions.
+_Definition: TypeAlias = tuple[object, Callable[..., object]]
 
 # An intrinsic is defined with a first argument that its callers do not pass.
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 @_intrinsic
-def add_four(typing: Any, cells: Any, at: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+def add_four(
+    typing: object,
+    cells: types.Type,
+    at: types.Type,
+    a: types.Type,
+    b: types.Type,
+    c: types.Type,
+    d: types.Type,
+) -> _Definition:
     """``cells[at : at + 4] += (a, b, c, d)`` in one vector instruction, for contiguous float64."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    def generate(
+        context: Any, builder: ir.IRBuilder, signature: object, arguments: Sequence[ir.Value]
+    ) -> None:
         array = context.make_array(cells)(context, builder, arguments[0])
         if context.enable_boundscheck:
             last = builder.add(arguments[1], arguments[1].type(3))
@@ -32,10 +45,12 @@ def add_four(typing: Any, cells: Any, at: Any, a: Any, b: Any, c: Any, d: Any) -
 
 
 @_intrinsic
-def lowest_bit(typing: Any, word: Any) -> Any:
+def lowest_bit(typing: object, word: types.Type) -> _Definition:
     """The position of the lowest 1 in a non-zero 64-bit word."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def generate(
+        context: object, builder: ir.IRBuilder, signature: object, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return types.int64(word), generate

@@ -1,7 +1,5 @@
 """The best split of a node: draw features, and keep the best of their best splits."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
@@ -18,9 +16,20 @@ from ._histograms import (
 )
 from ._random import uniform
 from ._split_search import NO_SPLIT, best_categories, best_split, to_beat
-from ._workspace import NONE, Binned, BinScratch, Nodes, RowScratch, Rules, Sample, Store
+from ._workspace import (
+    NONE,
+    Binned,
+    BinScratch,
+    Nodes,
+    Progress,
+    RowScratch,
+    Rules,
+    Sample,
+    Split,
+    Store,
+)
 
-# A bootstrap reads the stream of the same seed, so the draws take that of its complement.
+# The bootstrap uses the tree's seed too, so features are drawn with the seed's bits inverted.
 _ALL_BITS = 0xFFFFFFFF
 
 
@@ -46,14 +55,15 @@ def search_rows(
     mark_uncommon(rows, data.uncommon, scratch.uncommon)
     drawn = 0
     while True:
-        # Beyond its allowance, a node draws features singly, and only until one can split it.
+        # After its first n_draws, a node draws features singly, and only until one can split it.
         size = 0
         while size < at_once and drawn < len(scratch.features):
             if drawn >= rules.n_draws and (size > 0 or split.score >= 0):
                 break
             j = _draw_feature(scratch.features, drawn, nodes.progress[0])
             drawn += 1
-            # There is only one way to part two rows, and none to part rows that share a bin.
+            # Skip a feature that is constant in the node, and all the rest once a node of two
+            # rows has a split, since every split of two rows has the same gain.
             scratch.batch[size] = j
             size += (len(rows) > 2 or split.score < 0) and is_marked(j, scratch.uncommon)
         if size == 0:
@@ -137,7 +147,7 @@ def choose_candidate(
 
 
 @subroutine
-def _keep_categories(bins: np.ndarray, split: Any, categories: np.ndarray, n_kept: int) -> None:
+def _keep_categories(bins: np.ndarray, split: Split, categories: np.ndarray, n_kept: int) -> None:
     """Copy the run of ``bins`` that goes left to the end of the kept ones, and point to it."""
     left = bins[split.categories_start : split.categories_stop]
     for k in range(len(left)):
@@ -147,7 +157,7 @@ def _keep_categories(bins: np.ndarray, split: Any, categories: np.ndarray, n_kep
 
 
 @inlined
-def _draw_feature(features: np.ndarray, drawn: int, progress: Any) -> int:
+def _draw_feature(features: np.ndarray, drawn: int, progress: Progress) -> int:
     """One step of a Fisher-Yates shuffle. Without a seed the columns keep their order."""
     if progress.seed != NONE:
         progress.n_drawn += 1

@@ -1,20 +1,19 @@
 """Making leaves: their totals, their values, and whether they can be split."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
-from ._workspace import CLASSES, COUNT, MASS, NONE, SUM, WEIGHT, Nodes, Rules, Sample
+from ._workspace import CLASSES, COUNT, MASS, NONE, SUM, WEIGHT, Node, Nodes, Rules, Sample
 
-# A difference of sums has the rounding error of the root, which would swamp a lighter node.
+# A node's total is found by subtraction only if it has this share of the root's weight, because
+# a difference carries the rounding error of the root's sums.
 _LEAST_SHARE_FOR_TOTAL = 1e-2
-# Fewer rows than this are as quickly added up again.
+# A node with fewer rows than this is summed directly, which is as quick.
 _LEAST_ROWS_FOR_TOTAL = 256
 
 
 @inlined
-def place_leaf(node: Any, start: int, stop: int, depth: int) -> None:
+def place_leaf(node: Node, start: int, stop: int, depth: int) -> None:
     """Give a new node its run of the rows."""
     node.start = start
     node.stop = stop
@@ -55,7 +54,7 @@ def make_children(
 
 
 @inlined
-def add_up(node: Any, total: np.ndarray, sample: Sample) -> None:
+def add_up(node: Node, total: np.ndarray, sample: Sample) -> None:
     """Find a node's total from its rows, and line up their terms for its histograms."""
     rows = sample.rows[node.start : node.stop]
     sum_rows(rows, sample.targets, sample.weights, sample.terms[node.start :], total)
@@ -95,7 +94,7 @@ def sum_rows(
 
 
 @inlined
-def evaluate_leaf(node: Any, total: np.ndarray, rules: Rules, sample: Sample) -> None:
+def evaluate_leaf(node: Node, total: np.ndarray, rules: Rules, sample: Sample) -> None:
     """Set the value of a leaf whose total is known, and see whether it may be split."""
     rows = sample.rows[node.start : node.stop]
     first = sample.targets[rows[0]]

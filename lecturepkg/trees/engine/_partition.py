@@ -1,17 +1,15 @@
 """Moving a node's left rows before its right rows. This is ``goes_left``, in terms of bins."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
 from ._histograms import column_of
-from ._workspace import Binned, RowScratch
+from ._workspace import Binned, RowScratch, Split
 
 
 @inlined
 def partition(
-    rows: np.ndarray, split: Any, categories: np.ndarray, data: Binned, scratch: RowScratch
+    rows: np.ndarray, split: Split, categories: np.ndarray, data: Binned, scratch: RowScratch
 ) -> int:
     """Partition the rows by a split. Returns how many go left."""
     j = split.feature

@@ -1,14 +1,13 @@
 """The one rule that says which way a row goes, and the loops that send rows down a tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from ..._base.types import Matrix
 from ..._runtime.compiling import compiled, inlined, read_only
-from .._tree import Tree
+from ._tree import Tree
 from ._workspace import NONE
 
 _CHUNK_VALUES = 2**19
@@ -25,12 +24,12 @@ def _goes_left(
     starts: np.ndarray,
     categories: np.ndarray,
 ) -> bool:
-    """The rule. A split on categories has NaN for a threshold, and lists those that go left."""
+    """Whether x goes left at a node. A split on categories has NaN for its threshold."""
     if np.isnan(x):
         return missing_left[node]
     if not np.isnan(threshold[node]):
         return x <= threshold[node]
-    # A binary search of the list.
+    # A binary search among the categories that go left.
     low = np.uint64(starts[node])
     span = np.uint64(starts[node + np.uint64(1)]) - low
     while span > 1:
@@ -41,7 +40,10 @@ def _goes_left(
 
 
 def goes_left(
-    values: np.ndarray, threshold: float, missing_left: bool, categories: Any = None
+    values: np.ndarray,
+    threshold: float,
+    missing_left: bool,
+    categories: Sequence[int] | np.ndarray | None = None,
 ) -> np.ndarray:
     """Which of a feature's values one split sends left.
 
@@ -61,7 +63,7 @@ def goes_left(
     return left
 
 
-def leaves_of(tree: Tree, X: Any) -> np.ndarray:
+def leaves_of(tree: Tree, X: Matrix) -> np.ndarray:
     """Each row's leaf, for a validated matrix."""
     starts = _NO_CATEGORIES if tree.category_starts is None else tree.category_starts
     categories = _NO_CATEGORIES if tree.left_categories is None else tree.left_categories
@@ -73,7 +75,7 @@ def leaves_of(tree: Tree, X: Any) -> np.ndarray:
     return leaves
 
 
-def outputs_of(tree: Tree, X: Any) -> np.ndarray:
+def outputs_of(tree: Tree, X: Matrix) -> np.ndarray:
     """Each row's prediction: a number, or the position of its leaf's first heaviest class."""
     leaves = leaves_of(tree, X)
     return tree.value.take(leaves) if tree.value.ndim == 1 else _heaviest(tree.value, leaves)
@@ -87,15 +89,14 @@ def with_leaves(tree: Tree, value: np.ndarray, weight: np.ndarray) -> Tree:
     return replace(tree, value=value, weighted_n_node_samples=weight)
 
 
-def dense_chunks(X: Any) -> Iterator[tuple[slice, np.ndarray]]:
+def dense_chunks(X: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
     """Runs of rows small enough to copy and to stay in cache, and their C-ordered values."""
-    is_sparse = sparse.issparse(X)
-    if is_sparse:
+    if not isinstance(X, np.ndarray):
         X = X.tocsr()
     step = max(_ROWS_TOGETHER, _CHUNK_VALUES // X.shape[1])
     for start in range(0, X.shape[0], step):
         rows = slice(start, start + step)
-        yield rows, read_only(X[rows].toarray() if is_sparse else X[rows])
+        yield rows, read_only(X[rows] if isinstance(X, np.ndarray) else X[rows].toarray())
 
 
 @compiled
@@ -145,7 +146,8 @@ def _descend(
                 child = left[node] + 1 - is_left
                 leaves[row] = child
                 goes_on[i] = left[np.uint64(child)] != NONE
-            # A loop of its own: on some machines a load waits until each earlier store has a place.
+            # A separate loop, since some processors delay each load until the addresses of all
+            # earlier stores are known.
             kept = 0
             for i in range(count):
                 moving[np.uint64(kept)] = moving[i]

@@ -4,8 +4,6 @@ Compiled code cannot see Ctrl-C, enlarge its arrays or start threads. For those 
 request to the :class:`Grower`, which meets it and calls the loop again.
 """
 
-from typing import Any
-
 from ..._runtime.compiling import compiled, inlined
 from ._heap import pop, push
 from ._node_search import choose_candidate, search_rows
@@ -20,7 +18,9 @@ from ._workspace import (
     Binned,
     BinScratch,
     Blocks,
+    Node,
     Nodes,
+    Progress,
     RowScratch,
     Rules,
     Sample,
@@ -29,7 +29,8 @@ from ._workspace import (
 
 FINISHED, PAUSED, NEEDS_THREADS, NEEDS_COMPACT_ROWS = range(4)
 
-# A difference of histograms has the rounding error of the root, which would swamp a lighter node.
+# A node's histograms are stored only if it has this share of the root's weight, because a
+# difference of histograms carries the rounding error of the root's sums.
 _LEAST_SHARE_TO_STORE = 1e-6
 # Scanning a pair's histograms costs about this many additions for each cell without classes.
 _ADDITIONS_PER_SCANNED_CELL = 5
@@ -48,7 +49,7 @@ def grow(
     scratch: RowScratch,
     space: BinScratch,
 ) -> int:
-    """Grow for a while. Returns FINISHED, or what the caller must do before it resumes."""
+    """Grow until the tree is FINISHED, or return the request that the caller must meet first."""
     progress = nodes.progress[0]
     effort = 0
     if progress.n_nodes == 0:
@@ -131,7 +132,7 @@ def _search_leaf(
         if not node.has_terms:
             add_up(node, nodes.totals[index], sample)
         search_rows(index, data, rules, sample, nodes, scratch, space)
-    # Without a penalty or a contest among the leaves, only the sign matters.
+    # Unless there is a penalty or the best leaf is split first, only the score's sign matters.
     merit = split.score
     if rules.best_first or rules.l2:
         merit = sqrt_of_gain(split.score, nodes.totals[index], rules.l2)
@@ -175,6 +176,7 @@ def _work_waiting(data: Binned, blocks: Blocks, nodes: Nodes, store: Store) -> f
 
 @inlined
 def _deserves_slot(index: int, rules: Rules, nodes: Nodes) -> bool:
+    """Whether a node is large enough to have its histograms stored, and a slot is free."""
     return (
         nodes.records[index].splittable
         and nodes.progress[0].n_free_slots > 0
@@ -195,7 +197,7 @@ def _queue_pair(smaller: int, larger: int, nodes: Nodes, store: Store) -> None:
 
 
 @inlined
-def _free_slot(node: Any, progress: Any, store: Store) -> None:
+def _free_slot(node: Node, progress: Progress, store: Store) -> None:
     if node.slot != NONE:
         store.free_slots[progress.n_free_slots] = node.slot
         progress.n_free_slots += 1

@@ -10,13 +10,11 @@ is the node's sum of w |target|, so that no scale of weights or targets overflow
 adds to the weight of each side.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
 from ._categories import LEAST_SHARE, order_categories, trust
-from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Binned, BinScratch, Rules
+from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Binned, BinScratch, Node, Rules, Split
 
 NO_SPLIT = -1.0
 # A later candidate must win by more than rounding, or the order of a sum would break ties.
@@ -35,13 +33,13 @@ def best_split(
     cells: np.ndarray,
     bins: np.ndarray,
     feature: int,
-    node: Any,
+    node: Node,
     total: np.ndarray,
     classes: np.ndarray,
     data: Binned,
     rules: Rules,
     space: BinScratch,
-    split: Any,
+    split: Split,
 ) -> bool:
     """Overwrite ``split`` if a split of these occupied bins beats it, and say so."""
     missing = data.offsets[feature + 1] - data.offsets[feature] - 1
@@ -61,7 +59,7 @@ def best_threshold(
     classes: np.ndarray,
     running: np.ndarray,
     rules: Rules,
-    split: Any,
+    split: Split,
 ) -> bool:
     """Try every threshold, with the missing values on either side."""
     has_missing = bins[len(bins) - 1] == missing
@@ -90,7 +88,7 @@ def best_categories(
     classes: np.ndarray,
     space: BinScratch,
     rules: Rules,
-    split: Any,
+    split: Split,
 ) -> bool:
     """Sort ``bins`` and try every cut. ``split`` gets the run of them that goes left.
 
@@ -171,7 +169,7 @@ def scan(
 
 @inlined
 def sqrt_of_gain(score: float, total: np.ndarray, l2: float) -> float:
-    """Charge the penalty of one more leaf, and undo the scaling. The gain itself may overflow."""
+    """The root of a score's gain, net of the ridge penalty. The gain itself may overflow."""
     score -= (total[SUM] / total[MASS]) ** 2 * l2 / (total[WEIGHT] + l2)
     if not score >= 0:
         return NO_SPLIT

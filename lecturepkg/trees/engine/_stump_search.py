@@ -5,10 +5,11 @@ histogram of weight by bin and class settles every threshold of a feature.
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.types import Matrix
 from ..._runtime.compiling import compiled
 from ..._runtime.threads import ThreadTeam
 from ._binning import bin_data
@@ -19,9 +20,11 @@ from ._stump_categories import best_on_categories
 # Candidates this close, as a share of all weight, are tied, and the first wins. Otherwise the
 # order of a floating-point sum would choose between them.
 _TIE = 1e-13
-# Near underflow, weights that were 0 may have come back.
+# Histograms are refilled if a class weighs less than this, since a row's weight may then have
+# underflowed to 0, and no factor would restore it.
 _SAFE_WEIGHT = 1e-100
-# A side with under this share of the rows, and of each class's weight, counts as a few rows.
+# Histograms are rescaled, not refilled, if one side of the last stump had under this share of the
+# rows and of each class's weight.
 _FEW = 0.05
 
 
@@ -34,6 +37,7 @@ class FoundStump(NamedTuple):
     categories: np.ndarray | None
     left: int
     right: int
+    votes: np.ndarray  # the class given to each bin of the feature
 
 
 class StumpSearch:
@@ -45,7 +49,7 @@ class StumpSearch:
 
     def __init__(
         self,
-        X: Any,
+        X: Matrix,
         truth: np.ndarray,
         weights: np.ndarray,
         max_bins: int | None,
@@ -102,8 +106,7 @@ class StumpSearch:
         if stump.left == stump.right:
             return np.empty(0, np.intp)
         histogram = self._histograms[:, self._bins(stump.feature)]
-        votes = self._votes(stump)
-        for side in (votes == stump.left, votes == stump.right):
+        for side in (stump.votes == stump.left, stump.votes == stump.right):
             if (histogram[:, side].sum(axis=1) < _FEW * totals).all():
                 rows = np.flatnonzero(side.take(self._data.by_feature[stump.feature]))
                 return rows if len(rows) < _FEW * len(self.order) else None
@@ -122,26 +125,23 @@ class StumpSearch:
 
         if correct.max() <= totals.max() + tie:
             majority = int(np.argmax(totals >= totals.max() - tie))
-            return FoundStump(0, np.inf, True, None, majority, majority)
+            votes = np.full(self._data.offsets[1], majority)
+            return FoundStump(0, np.inf, True, None, majority, majority, votes)
         j = int(np.argmax(correct >= correct.max() - tie))
         lowest = self._data.lowest[self._bins(j)]
         if found := on_categories.get(j):
             categories = lowest[found.is_left].astype(np.int32)
-            return FoundStump(j, np.nan, False, categories, found.left, found.right)
+            votes = np.where(found.is_left, found.left, found.right)
+            return FoundStump(j, np.nan, False, categories, found.left, found.right, votes)
         last, missing_left, left, right = stumps[j].tolist()
         threshold = threshold_between(self._data.highest[self._bins(j)][last], lowest[last + 1])
-        return FoundStump(j, float(threshold), bool(missing_left), None, left, right)
+        votes = np.where(goes_left(lowest, threshold, missing_left), left, right)
+        return FoundStump(j, float(threshold), bool(missing_left), None, left, right, votes)
 
     def mistakes(self, stump: FoundStump) -> np.ndarray:
         """A mask of the training rows that the stump gets wrong."""
         codes = self._data.by_feature[stump.feature]
-        return _mistakes(codes, self._class_starts, self._votes(stump))
-
-    def _votes(self, stump: FoundStump) -> np.ndarray:
-        """The stump's vote in each bin of its feature."""
-        lowest = self._data.lowest[self._bins(stump.feature)]
-        bin_is_left = goes_left(lowest, stump.threshold, stump.missing_left, stump.categories)
-        return np.where(bin_is_left, stump.left, stump.right)
+        return _mistakes(codes, self._class_starts, stump.votes)
 
     def _bins(self, feature: int) -> slice:
         return slice(self._data.offsets[feature], self._data.offsets[feature + 1])

@@ -6,8 +6,6 @@ features at a time: the block's codes stay in cache from pair to pair, and threa
 blocks out.
 """
 
-from typing import Any
-
 from ..._runtime.compiling import compiled, inlined, subroutine
 from ._histograms import (
     fill_column_block,
@@ -18,10 +16,10 @@ from ._histograms import (
     subtract,
 )
 from ._split_search import NO_SPLIT, best_split
-from ._workspace import COUNT, NONE, Binned, BinScratch, Blocks, Nodes, Rules, Sample, Store
+from ._workspace import COUNT, NONE, Binned, BinScratch, Blocks, Node, Nodes, Rules, Sample, Store
 
-# A scan skips cuts that are behind the best of the features before it. It skips only those that are
-# well behind, so that which features a thread has seen cannot change the choice.
+# A scan skips cuts that score below this share of the best score of earlier features. The share is
+# under 1 so that ties survive, and the chosen split does not depend on how threads share features.
 _WELL_BEHIND = 0.99
 _ROUNDING = 1e-20
 
@@ -50,14 +48,24 @@ def search_blocks(
 
 
 @compiled
-def search_blocks_in_thread(first: int, step: int, *arguments: Any) -> None:
+def search_blocks_in_thread(
+    first: int,
+    step: int,
+    data: Binned,
+    blocks: Blocks,
+    rules: Rules,
+    sample: Sample,
+    nodes: Nodes,
+    store: Store,
+    space: BinScratch,
+) -> None:
     """An entry from Python, which is compiled only when some data are large enough for threads."""
-    search_blocks(first, step, *arguments)
+    search_blocks(first, step, data, blocks, rules, sample, nodes, store, space)
 
 
 @inlined
 def _fill_block(
-    block: int, node: Any, data: Binned, blocks: Blocks, width: int, sample: Sample, store: Store
+    block: int, node: Node, data: Binned, blocks: Blocks, width: int, sample: Sample, store: Store
 ) -> None:
     features = blocks.features[blocks.starts[block] : blocks.starts[block + 1]]
     cells = store.histograms[node.slot]

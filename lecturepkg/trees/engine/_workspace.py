@@ -5,7 +5,7 @@ followed by the weight of each class when there are more than two. A *histogram*
 bin of a feature. A node's *total* is one cell for all its rows.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, get_type_hints
 
 import numpy as np
 
@@ -16,48 +16,58 @@ LANES = 4  # a cell's width is a multiple of what one vector instruction adds
 NONE = -1
 WORD_BITS = 64
 
-SPLIT = np.dtype(
-    [
-        ("score", np.float64),  # the gain in units of MASS^2 / WEIGHT; negative for no split
-        ("feature", np.int64),
-        ("last_left_bin", np.int64),
-        ("first_right_bin", np.int64),
-        ("categories_start", np.int64),  # a run of Nodes.categories, for a split on categories
-        ("categories_stop", np.int64),
-        ("missing_left", np.bool_),
-    ],
-    align=True,
-)
 
-NODE = np.dtype(
-    [
-        ("start", np.int64),  # its rows are Sample.rows[start:stop]
-        ("stop", np.int64),
-        ("depth", np.int64),
-        ("left", np.int64),  # the right child is the next node
-        ("slot", np.int64),  # where the Store keeps its histograms, or NONE
-        ("priority", np.float64),
-        ("value", np.float64),
-        ("noise", np.float64),  # the score that one degree of freedom earns by chance
-        ("splittable", np.bool_),
-        ("has_terms", np.bool_),
-    ],
-    align=True,
-)
+class Split(Protocol):
+    """The best split of a node or of one feature: an element of an array of dtype ``SPLIT``."""
 
-PROGRESS = np.dtype(
-    [
-        ("n_nodes", np.int64),  # a new tree starts when this is 0
-        ("n_searched", np.int64),
-        ("n_open", np.int64),
-        ("n_set_aside", np.int64),  # open leaves that wait while one subtree is finished
-        ("n_categories", np.int64),
-        ("n_free_slots", np.int64),
-        ("n_pairs", np.int64),
-        ("n_drawn", np.int64),
-        ("seed", np.int64),
-    ]
-)
+    score: float  # the gain in units of MASS^2 / WEIGHT; negative for no split
+    feature: int
+    last_left_bin: int
+    first_right_bin: int
+    categories_start: int  # a run of Nodes.categories, for a split on categories
+    categories_stop: int
+    missing_left: bool
+
+
+class Node(Protocol):
+    """A node of a growing tree: an element of an array of dtype ``NODE``."""
+
+    start: int  # its rows are Sample.rows[start:stop]
+    stop: int
+    depth: int
+    left: int  # the right child is the next node
+    slot: int  # where the Store keeps its histograms, or NONE
+    priority: float  # the open leaf with the highest is split next
+    value: float
+    noise: float  # the expected score of a random split, if the targets are pure noise
+    splittable: bool
+    has_terms: bool  # whether Sample.terms is up to date for its rows
+
+
+class Progress(Protocol):
+    """The counters of a growing tree: the one element of an array of dtype ``PROGRESS``."""
+
+    n_nodes: int  # a new tree starts when this is 0
+    n_searched: int
+    n_open: int
+    n_set_aside: int  # open leaves that wait while one subtree is finished
+    n_categories: int
+    n_free_slots: int
+    n_pairs: int
+    n_drawn: int  # random numbers used so far
+    seed: int
+
+
+def _dtype_of(record: type) -> np.dtype:
+    """A structured dtype with a class's fields. Compiled code reads them as attributes."""
+    formats = {float: np.float64, int: np.int64, bool: np.bool_}
+    fields = get_type_hints(record).items()
+    return np.dtype([(name, formats[kind]) for name, kind in fields], align=True)
+
+
+SPLIT = _dtype_of(Split)
+NODE = _dtype_of(Node)
+PROGRESS = _dtype_of(Progress)
 
 
 class Binned(NamedTuple):

@@ -45,8 +45,9 @@ def test_a_change_to_a_callee_alone_takes_effect(tmp_path):
         return subprocess.check_output([sys.executable, "-Bc", code], cwd=tmp_path, text=True)
 
     assert result_and_cache_hits(1234).split()[0] == "1234"
-    assert result_and_cache_hits(1234).split() == ["1234", "1"]
-    assert result_and_cache_hits(5678).split()[0] == "5678"
+    assert result_and_cache_hits(1234).split() == ["1234", "1"], "numba kept no machine code"
+    stale = "numba no longer names cache files after __qualname__, on which `compiled` relies"
+    assert result_and_cache_hits(5678).split()[0] == "5678", stale
 
 
 def module_name(path):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.storing import Storable
+from ..._base.storing import Storable
 
 
 @dataclass(frozen=True, eq=False)
