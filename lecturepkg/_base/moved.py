@@ -34,6 +34,8 @@ MOVED = {
     "diagnostics._protocol.CategoryStump": "diagnostics.CategoryStump",
     "diagnostics._protocol.Reader": "diagnostics.Reader",
     "diagnostics._protocol.Stump": "diagnostics.Stump",
+    # A pipeline's reader of 0.1.0 names this function, and drops it once it is open.
+    "diagnostics._readers.pipeline.transform": "diagnostics._readers.wrappers.Wrapping.transform",
     "diagnostics._readers.pipeline.PipelineReader": "diagnostics._readers.wrappers.PipelineReader",
     "markets._run.MarketRun": "markets.MarketRun",
     "markets._run.run_market": "markets.run_market",

@@ -31,7 +31,7 @@ class Storable:
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
         # The stamp comes first, so it is checked before pickle meets a class that it may not know.
-        make, arguments, *state = super().__reduce_ex__(protocol)
+        make, arguments, *state = tuple(super().__reduce_ex__(protocol))
         return (_stamped, (_Stamp(type(self).__name__), make, arguments), *state)
 
     def __setstate__(self, state: Any) -> None:

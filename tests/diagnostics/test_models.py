@@ -20,12 +20,16 @@ from sklearn.svm import SVC
 from lecturepkg.diagnostics import (
     breiman_bound,
     certify,
+    error_by_size,
     examine,
     explain,
+    margin_effects,
     margin_shares,
     margins,
     prediction_intervals,
 )
+from lecturepkg.diagnostics._readers import reading
+from lecturepkg.reports import model_report
 from tests.diagnostics import model_table
 from tests.diagnostics.model_table import CASES, MODELS, TARGETS, TEST, TRAIN, X, fitted, unfitted
 
@@ -177,6 +181,23 @@ def test_anything_else_is_told_what_is_supported():
             explain(model, ROWS)
     with pytest.raises(ValueError, match="refit=True"):
         explain(search.fit(X, TARGETS["2"]), ROWS)
+
+
+@pytest.mark.parametrize(
+    "diagnostic",
+    [margins, margin_shares, margin_effects, breiman_bound, certify, error_by_size, model_report],
+)
+def test_each_call_reads_the_model_and_runs_the_steps_once(diagnostic, monkeypatch):
+    calls = []
+    reader_of = reading.reader_of
+    monkeypatch.setattr(reading, "reader_of", lambda model: calls.append(0) or reader_of(model))
+    count = FunctionTransformer(lambda rows: calls.append(len(rows)) or rows)
+    model = make_pipeline(count, fitted("Our random forests", "2", 1))
+    options = {"feature_groups": {}} if diagnostic is model_report else {}
+    diagnostic(model, ROWS, TARGETS["2"][TEST], **options)
+    assert calls.count(0) == 1
+    # The pipeline's own predict and predict_proba run its steps too.
+    assert calls.count(150) <= (3 if diagnostic is model_report else 1)
 
 
 def test_one_pass_serves_every_diagnostic():

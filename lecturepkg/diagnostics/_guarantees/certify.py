@@ -1,22 +1,26 @@
 """Certificates for a fitted model, or for any table of votes."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._base.parameters import check_real
-from ..._tables import as_pandas, count_rows
-from .._examination import examine
-from .._margins.margin import true_classes
-from .._readers import read_rows
+from ..._base.types import Labels, Table
+from ..._tables import as_pandas
+from .._readers.reading import open_model
+from .._readers.wrappers import FittedModel
 from .._votes.poll import Poll
 from .._votes.vote_table import encode_votes
 from .certificate import Certificate
-from .certifying import certificate_of_model, certificate_of_poll, require_classifier
+from .certifying import MemberWeights, certificate_of_model, certificate_of_poll
 
 
 def certify(
-    model: Any, X: Any, y: Any, *, oob: bool = False, delta: float = 0.05, weights: Any = None
+    model: FittedModel,
+    X: Table,
+    y: Labels,
+    *,
+    oob: bool = False,
+    delta: float = 0.05,
+    weights: MemberWeights = None,
 ) -> Certificate:
     r"""Upper limits on a classifier's true error, each right with probability ``1 - delta``.
 
@@ -76,22 +80,16 @@ def certify(
     >>> round(result.error, 2), round(result.first_order, 1)
     (0.03, 0.3)
     """
-    wrapping, reader, rows = read_rows(model, X)
-    require_classifier(reader)
-    return certificate_of_model(
-        reader,
-        wrapping,
-        rows,
-        true_classes(reader, X, y, count_rows(rows)),
-        lambda: examine(model, X).prediction,
-        oob=oob,
-        delta=delta,
-        weights=weights,
-    )
+    return certificate_of_model(open_model(model, X), y, oob=oob, delta=delta, weights=weights)
 
 
 def certify_from_votes(
-    votes: Any, y: Any, *, left_out: Any = None, delta: float = 0.05, weights: Any = None
+    votes: Table,
+    y: Labels,
+    *,
+    left_out: Table | None = None,
+    delta: float = 0.05,
+    weights: MemberWeights = None,
 ) -> Certificate:
     """The certificates of :func:`certify`, for members of any origin.
 
@@ -129,12 +127,11 @@ def certify_from_votes(
     """
     delta = check_real("delta", delta, 0, 1, "()")
     table, truth, n_classes = encode_votes(votes, y)
-    if left_out is not None:
-        left_out = _as_left_out(left_out, table.shape)
-    return certificate_of_poll(Poll.of_table(table, truth, n_classes, left_out), weights, delta)
+    marks = None if left_out is None else _as_left_out(left_out, table.shape)
+    return certificate_of_poll(Poll.of_table(table, truth, n_classes, marks), weights, delta)
 
 
-def _as_left_out(left_out: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _as_left_out(left_out: Table, shape: tuple[int, ...]) -> np.ndarray:
     marks = np.asarray(as_pandas(left_out))
     if marks.shape != shape:
         raise ValueError(f"left_out must have the shape of votes, {shape}; got {marks.shape}.")

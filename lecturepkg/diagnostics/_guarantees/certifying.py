@@ -1,20 +1,21 @@
 """Which certificates a vote or a model may be given, and their values."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ..._base.messages import listed, warn
 from ..._base.parameters import check_choice, check_flag, check_real
+from ..._base.types import Labels, Vector
 from ..._tables import as_targets, positions_of_labels
 from .._readers.adaboost import AdaBoostReader
+from .._readers.reading import Reading
 from .._readers.voting import Members
-from .._readers.wrappers import Wrapping
-from .._votes.out_of_bag import independent_left_out_rows, no_bags, require_held_out
+from .._votes.out_of_bag import independent_left_out_rows, require_bags
 from .._votes.poll import PAIRED_MEMBERS, Count, Poll
+from .._votes.training_rows import require_held_out
 from .certificate import Certificate
 from .vote_bounds import (
     binomial_bound,
@@ -25,52 +26,52 @@ from .vote_bounds import (
     tandem_bound,
 )
 
+# The members' weights, the name of the limit that they are to minimise, or None for the model's.
+MemberWeights: TypeAlias = Vector | Literal["first_order", "tandem"] | None
+
 # Fewer distinct weights than this could lie on a line by chance.
 _TELLING_WEIGHTS = 8
 
 
-def require_classifier(reader: Any) -> None:
-    """Refuse a regressor."""
-    if reader.classes is None:
+def require_classifier(reading: Reading) -> np.ndarray:
+    """Return the classes, or refuse a regressor."""
+    if reading.classes is None:
         raise ValueError(
             "The model predicts a number, and a certificate is for the error rate of a "
             "classifier. prediction_intervals() takes a regressor."
         )
+    return reading.classes
 
 
 def certificate_of_model(
-    reader: Any,
-    wrapping: Wrapping,
-    X: Any,
-    truth: np.ndarray,
-    predict: Callable[[], np.ndarray],
-    *,
-    oob: bool,
-    delta: float,
-    weights: Any,
+    reading: Reading, y: Labels, *, oob: bool, delta: float, weights: MemberWeights
 ) -> Certificate:
-    """From rows that a pipeline has prepared and the reader has checked."""
+    """:func:`certify`, of a model that is open."""
     oob = check_flag("oob", oob)
     delta = check_real("delta", delta, 0, 1, "()")
-    if oob and not isinstance(reader, Members):
-        raise no_bags(reader)
-    if not oob:
-        require_held_out(reader, wrapping, X, truth)
+    classes = require_classifier(reading)
+    truth = reading.truth(y)
+    reader = reading.reader
+    wrapping = reading.wrapping
+    if oob:
+        require_bags(reading)
+    else:
+        require_held_out(reading, truth)
     if wrapping.notes or not isinstance(reader, Members | AdaBoostReader):
         why = "A wrapper overrules the vote" if wrapping.notes else "The model is not a vote"
         if oob or weights is not None:
             raise ValueError(
                 f"{why}, so it can be certified only on held-out rows, and without weights."
             )
-        predicted = positions_of_labels(predict(), reader.classes, len(truth))
+        predicted = positions_of_labels(reading.prediction, classes, len(truth))
         return _certificate_of_predictions(predicted, truth, delta, why)
 
     if weights is None and isinstance(reader, AdaBoostReader):
         weights = reader.model.estimator_weights_[: len(reader.members)]
     if not oob:
-        return certificate_of_poll(Poll.of_model(reader, X, truth, None), weights, delta)
+        return certificate_of_poll(Poll.of_model(reader, reading.rows, truth, None), weights, delta)
     PAIRED_MEMBERS.check(len(reader.members), "model")
-    poll = Poll.of_model(reader, X, truth, independent_left_out_rows(reader, wrapping, X, truth))
+    poll = Poll.of_model(reader, reading.rows, truth, independent_left_out_rows(reading, truth))
     # A search chose this model by these rows, so the limit must hold for all its candidates.
     result = certificate_of_poll(poll, weights, delta / wrapping.n_candidates)
     notes = list(result.notes)
@@ -81,8 +82,8 @@ def certificate_of_model(
     return replace(result, delta=delta, notes=tuple(notes))
 
 
-def certificate_of_poll(poll: Poll, weights: Any, delta: float) -> Certificate:
-    """``weights`` is as the user gave it."""
+def certificate_of_poll(poll: Poll, weights: MemberWeights, delta: float) -> Certificate:
+    """The Gibbs risk g and tandem risk t of :prf:ref:`thm-guarantees-markov`, and their limits."""
     is_tuned = isinstance(weights, str)
     oob = poll.left_out is not None
     if is_tuned:
@@ -167,13 +168,13 @@ def _baseline(truth: np.ndarray) -> float:
     return float(1 - np.bincount(truth).max() / len(truth))
 
 
-def _as_member_weights(weights: Any, n_members: int) -> np.ndarray:
+def _as_member_weights(weights: MemberWeights, n_members: int) -> np.ndarray:
     if weights is None:
         return np.full(n_members, 1 / n_members)
-    if np.shape(weights) != (n_members,):
+    if (shape := np.asarray(weights).shape) != (n_members,):
         raise ValueError(
             f"weights must hold one number for each of the {n_members} members, or be "
-            f"'first_order' or 'tandem'; got shape {np.shape(weights)}."
+            f"'first_order' or 'tandem'; got shape {shape}."
         )
     w = as_targets(weights, n_members, "weights")
     if w.min() < 0 or w.max() == 0:

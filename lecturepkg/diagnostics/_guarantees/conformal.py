@@ -12,7 +12,7 @@ from ..._base.messages import warn
 _BLOCK_VALUES = 2**17
 # A block has at least this many new rows, or the matrix product would wait for memory.
 _LEAST_BLOCK_ROWS = 16
-# With more training rows than this, every so many are sampled to skip most of the others.
+# With more training rows than this, a sample of every 32nd narrows the search for a quantile.
 _MANY_ROWS = 1_000
 _STRIDE = 32
 
@@ -49,7 +49,7 @@ class JackknifePlus:
         self.averaging = left_out[:, judged] / n_voters[judged]
         own_means = np.einsum("bi,bi->i", self.averaging, fitted[:, judged])
         R = np.abs(y[judged] - restore(own_means))
-        # In this order, every so many rows make a fair sample of them.
+        # Sorted by residual, every 32nd row makes a stratified sample, which _jth_largest uses.
         order = np.argsort(R)
         self.R = R[order]
         self.averaging = self.averaging[:, order]
@@ -71,10 +71,10 @@ class JackknifePlus:
 
 
 def _jth_largest(table: np.ndarray, j: int) -> np.ndarray:
-    """Of each row of the table."""
+    """The j-th largest value in each row of the table."""
     if table.shape[1] <= _MANY_ROWS:
         return np.partition(table, -j, axis=1)[:, -j]
-    # A sample gives a floor that most likely has a few more than j values above it.
+    # A sample gives a threshold that a few more than j values should pass. Only those are sorted.
     sample = table[:, ::_STRIDE]
     rank = min(sample.shape[1], int(1.15 * j / _STRIDE) + 5)
     floors = np.partition(sample, -rank, axis=1)[:, -rank]

@@ -1,19 +1,21 @@
 """Intervals that hold a new row's target with a stated probability, whatever its distribution."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import gen_batches
 
 from ..._base.parameters import check_flag, check_real
+from ..._base.types import Table, Targets
 from ..._tables import as_targets, check_aligned, count_rows, take_rows
-from .._examination import examine
-from .._readers import UnsupportedModelError, read_rows
+from .._readers.choosing import UnsupportedModelError
+from .._readers.reading import Reading, open_model
+from .._readers.rows import index_of
 from .._readers.voting import Averages
-from .._votes.out_of_bag import independent_left_out_rows, require_held_out
+from .._readers.wrappers import FittedModel
+from .._votes.out_of_bag import independent_left_out_rows
+from .._votes.training_rows import require_held_out
 from .conformal import JackknifePlus, conformal_radius, no_intervals_for_classes, warn_if_short
 
 # New rows times members in one request to the members.
@@ -21,13 +23,26 @@ _ASKED_VALUES = 2**22
 
 
 def prediction_intervals(
-    model: Any, X_train: Any, y_train: Any, X: Any, *, alpha: float = 0.1, oob: bool = True
+    model: FittedModel,
+    X_train: Table,
+    y_train: Targets,
+    X: Table,
+    *,
+    alpha: float = 0.1,
+    oob: bool = True,
 ) -> pd.DataFrame:
     r"""For each new row, an interval that should hold its target with probability ``1 - alpha``.
 
-    This is the jackknife+ after bootstrap (:prf:ref:`thm-guarantees-jackknife`), which needs no
-    further fit and no spare rows. Let :math:`m_i` be the mean of the members that left out row
-    :math:`i`, :math:`R_i = |y_i - m_i(x_i)|` and :math:`k = \lceil (1 - \alpha)(n + 1) \rceil`.
+    There are two methods, and ``oob`` chooses between them. It also decides which rows ``X_train``
+    and ``y_train`` must hold. In both, :math:`k = \lceil (1 - \alpha)(n + 1) \rceil`.
+
+    **With** ``oob=False`` **pass held-out rows.** This is split conformal prediction
+    (:prf:ref:`thm-guarantees-conformal`): the prediction, plus and minus the :math:`k`-th smallest
+    absolute error on those rows. It takes any regressor, and promises :math:`1 - \alpha`.
+
+    **With** ``oob=True`` **pass the training rows.** This is the jackknife+ after bootstrap
+    (:prf:ref:`thm-guarantees-jackknife`), for bagging and forests. Let :math:`m_i` be the mean of
+    the members that left out row :math:`i`, and :math:`R_i = |y_i - m_i(x_i)|`.
     The interval runs from the :math:`k`-th largest of :math:`m_i(x) - R_i` to the :math:`k`-th
     smallest of :math:`m_i(x) + R_i`. The theorem promises :math:`1 - 2\alpha`, for a binomial
     number of members; in practice the coverage is near :math:`1 - \alpha`.
@@ -51,9 +66,7 @@ def prediction_intervals(
         The share of new rows that may fall outside, between 0 and 1. With fewer than
         ``1 / alpha - 1`` rows the intervals are infinite, with a warning.
     oob : bool
-        If false, use split conformal prediction (:prf:ref:`thm-guarantees-conformal`): the
-        prediction, plus and minus the :math:`k`-th smallest absolute error on the held-out rows.
-        It promises :math:`1 - \alpha`.
+        True for the jackknife+ after bootstrap, and false for split conformal prediction.
 
     Returns
     -------
@@ -76,72 +89,75 @@ def prediction_intervals(
     alpha = check_real("alpha", alpha, 0, 1, "()")
     oob = check_flag("oob", oob)
     check_aligned(X_train, y_train=y_train)
-    method = _out_of_bag if oob else _held_out
-    lower, prediction, upper = method(model, X_train, y_train, X, alpha)
-    index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
-    table = pd.DataFrame({"lower": lower, "prediction": prediction, "upper": upper}, index)
+    # CatBoost's regressors have classes_ too, but none in it.
+    if len(getattr(model, "classes_", ())):
+        raise no_intervals_for_classes()
+    method = _jackknife_plus if oob else _split_conformal
+    lower, prediction, upper = method(open_model(model, X_train), y_train, X, alpha)
+    table = pd.DataFrame({"lower": lower, "prediction": prediction, "upper": upper}, index_of(X))
     table.attrs = {"alpha": alpha}
     return table
 
 
-def _out_of_bag(model: Any, X_train: Any, y_train: Any, X: Any, alpha: float) -> np.ndarray:
-    _require_regressor(model)
+def _jackknife_plus(training: Reading, y_train: Targets, X: Table, alpha: float) -> np.ndarray:
+    """Lower ends, predictions and upper ends, from the training rows of bagging or a forest."""
     try:
-        wrapping, reader, training = read_rows(model, X_train)
+        reader = training.reader
     except UnsupportedModelError:
-        raise _no_bags(model) from None
+        raise _no_bags(training.inner) from None
     if not isinstance(reader, Averages):
-        raise _no_bags(getattr(reader, "model", model))
-    y = as_targets(y_train, count_rows(training), "y_train")
-    left_out = independent_left_out_rows(reader, wrapping, training, wrapping.transform_target(y))
-    fitted = np.array(list(reader.numbers(training)))
-    jackknife = JackknifePlus(fitted, left_out, y, wrapping.restore_target)
-    del fitted
+        raise _no_bags(training.inner)
+    restore = training.wrapping.restore_target
+    y = training.truth(y_train, name="y_train")
+    left_out = independent_left_out_rows(training, y)
+    jackknife = JackknifePlus(np.array(list(reader.numbers(training.rows))), left_out, y, restore)
     warn_if_short(len(y), len(jackknife.R), alpha)
 
-    def blocks(rows: Any) -> Iterator[np.ndarray]:
-        for some in gen_batches(count_rows(rows), max(1, _ASKED_VALUES // len(left_out))):
-            new = np.array(list(reader.numbers(take_rows(rows, some))))
-            lower, upper = jackknife.ends(new, alpha)
-            yield np.array([lower, wrapping.restore_target(new.mean(axis=0)), upper])
+    rows = training.on(X).rows
+    blocks = []
+    for some in gen_batches(count_rows(rows), max(1, _ASKED_VALUES // len(left_out))):
+        new = np.array(list(reader.numbers(take_rows(rows, some))))
+        lower, upper = jackknife.ends(new, alpha)
+        blocks.append(np.array([lower, restore(new.mean(axis=0)), upper]))
+    return np.hstack(blocks)
 
-    return np.hstack(list(blocks(reader.checked(wrapping.transform(X)))))
 
-
-def _held_out(model: Any, X_held: Any, y_held: Any, X: Any, alpha: float) -> np.ndarray:
-    _require_regressor(model)
-    reader = None
+def _split_conformal(held: Reading, y_held: Targets, X: Table, alpha: float) -> np.ndarray:
+    """Lower ends, predictions and upper ends, from held-out rows."""
+    is_read = False
     # The method needs only predictions. Reading the model serves to catch its training rows.
     with suppress(UnsupportedModelError):
-        wrapping, reader, rows = read_rows(model, X_held)
-    if getattr(reader, "classes_are_assumed", False):
-        # Such a booster may as well predict a number, and only its own predict can say which.
-        reader = None
-    if reader is None and not hasattr(model, "predict"):
+        is_read = not getattr(held.reader, "classes_are_assumed", False)
+    if is_read:
+        radius = error_radius(held, y_held, alpha)
+        prediction = held.on(X).prediction
+        return np.array([prediction - radius, prediction, prediction + radius])
+    model = held.model
+    if not hasattr(model, "predict"):
         raise TypeError(f"model must have a method predict; got a {type(model).__name__}.")
 
-    def predict(table: Any) -> np.ndarray:
-        numbers = model.predict(table) if reader is None else examine(model, table).prediction
-        return as_targets(numbers, count_rows(table), "The model's prediction")
+    def predict(table: Table) -> np.ndarray:
+        return as_targets(model.predict(table), count_rows(table), "The model's prediction")
 
-    y = as_targets(y_held, count_rows(X_held), "y_train")
-    if reader is not None:
-        if reader.classes is not None:
-            raise no_intervals_for_classes()
-        require_held_out(reader, wrapping, rows, y)
+    y = as_targets(y_held, count_rows(held.X), "y_train")
     warn_if_short(len(y), len(y), alpha)
-    radius = conformal_radius(np.abs(y - predict(X_held)), alpha)
+    radius = conformal_radius(np.abs(y - predict(held.X)), alpha)
     prediction = predict(X)
     return np.array([prediction - radius, prediction, prediction + radius])
 
 
-def _require_regressor(model: Any) -> None:
-    # CatBoost's regressors have classes_ too, but none in it.
-    if len(getattr(model, "classes_", ())):
+def error_radius(held: Reading, y: Targets, alpha: float) -> float:
+    """Half the width of a split conformal interval."""
+    alpha = check_real("alpha", alpha, 0, 1, "()")
+    if held.classes is not None:
         raise no_intervals_for_classes()
+    truth = held.truth(y)
+    require_held_out(held, truth)
+    warn_if_short(len(truth), len(truth), alpha)
+    return conformal_radius(np.abs(truth - held.prediction), alpha)
 
 
-def _no_bags(model: Any) -> ValueError:
+def _no_bags(model: object) -> ValueError:
     return ValueError(
         f"A model of type {type(model).__name__} has no members that left rows out, as bagging "
         "and forests have. Pass held-out rows in place of the training rows, and oob=False."

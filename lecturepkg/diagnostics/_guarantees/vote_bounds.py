@@ -50,15 +50,16 @@ def c_bound(g: float, t: float) -> float:
 
 def first_order_bound(g: float, KL: float, n: int, delta: float) -> float:
     """Twice an upper limit on the Gibbs risk; see :prf:ref:`thm-guarantees-certificates`."""
-    return 2 * kl_upper(g, (KL + _price_of_confidence(n, delta)) / n)
+    return 2 * kl_upper(g, (KL + _log_term(n, delta)) / n)
 
 
 def tandem_bound(t: float, KL: float, n: int, delta: float) -> float:
     """Four times one on the tandem risk; see :prf:ref:`thm-guarantees-certificates`."""
-    return 4 * kl_upper(t, (2 * KL + _price_of_confidence(n, delta)) / n)
+    return 4 * kl_upper(t, (2 * KL + _log_term(n, delta)) / n)
 
 
-def _price_of_confidence(n: int, delta: float) -> float:
+def _log_term(n: int, delta: float) -> float:
+    """log(2 sqrt(n) / delta), of :prf:ref:`thm-guarantees-pac-bayes`."""
     return math.log(2 * math.sqrt(n)) - math.log(delta)
 
 
@@ -105,6 +106,7 @@ def least_bound_weights(risks: np.ndarray, n: int, delta: float) -> np.ndarray:
             f"The search for the weights stopped with a slope of {np.abs(found.jac).max():.2g}. "
             "The certificate holds, but other weights may give a smaller one."
         )
-    # The bound hardly feels the smallest weights, so the search leaves those unsettled.
+    # The smallest weights barely change the bound, so the search leaves them inexact. One step of
+    # the fixed-point iteration corrects them.
     settled = at(found.x)[2]
     return special.softmax(settled if at(settled)[0] <= found.fun + 1e-9 else found.x)

@@ -2,26 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.display import TableDisplay
 from ..._base.parameters import check_flag
-from .._readers import read_bare
-from .._readers.checks import (
-    ZERO_MARGIN,
-    check_sum,
-    move_means_to_offset,
-    normalised_weights,
-    require_two_class_model,
-    shares_of,
-)
-from .._readers.feature_groups import FeatureGroups, group_columns
-from .._readers.step_table import regroup
-from .._readers.wrappers import unwrap
-from .margin import checked_scores, margins_of_scores, true_classes
+from ..._base.types import Labels, Table, Weights
+from .._readers.checks import check_scores, check_sum, require_margins, require_two_class_model
+from .._readers.feature_groups import FeatureGroups
+from .._readers.reading import open_model
+from .._readers.rows import index_of
+from .._readers.step_table import feature_scores
+from .._readers.wrappers import FittedModel
+from .margin import margin
+from .means import ZERO_MARGIN, move_means_to_offset, normalised_weights, shares_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,12 +81,12 @@ class MarginDecomposition(TableDisplay):
 
 
 def decompose_margins(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: FittedModel,
+    X: Table,
+    y: Labels,
     *,
     center: bool = False,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     feature_groups: FeatureGroups = None,
 ) -> MarginDecomposition:
     r"""Split each margin of a two-class model of stumps among the features.
@@ -136,35 +131,33 @@ def decompose_margins(
     {'x0': 1.2, 'x1': -0.2, '(offset)': 0.0}
     """
     check_flag("center", center)
-    wrapping, last = unwrap(model)
-    reader = read_bare(last)
+    reading = open_model(model, X)
+    reader = reading.reader
     require_two_class_model(reader)
     stumps = reader.stumps()
-    inputs = wrapping.transform(X)
-    features = reader.features(inputs)
-    groups = group_columns(wrapping.names(list(features.columns)), feature_groups, wrapping, X)
+    groups = reading.groups(feature_groups)
     names = groups.names_and_offset
-    truth = true_classes(reader, X, y, len(features), sample_weight)
-    row_weight = normalised_weights(sample_weight, len(features))
+    truth = reading.truth(y, sample_weight)
+    row_weight = normalised_weights(sample_weight, len(truth))
 
-    scores = checked_scores(reader, inputs)
-    parts, weights = regroup(stumps, features, groups.place, len(groups.names))
+    require_margins(reader)
+    scores = check_scores(reader, reading.margin_scores)
+    parts, weights = feature_scores(stumps, reading.features, groups.place, len(groups.names))
     check_sum(parts.sum(axis=1), scores, reader, reader.total_weight)
     if not np.isclose(weights.sum(), reader.total_weight, rtol=1e-9, atol=0):
         raise RuntimeError(
             f"The stumps weigh {weights.sum():.9g}, but total_weight is {reader.total_weight:.9g}."
         )
-    # From the parts, which are in float64 even if the model's own score is not.
-    margin = margins_of_scores(reader, parts.sum(axis=1), truth)
+    # The margin comes from the parts, which are in float64 even if the model's own score is not.
+    M = margin(parts.sum(axis=1), truth, reader.total_weight)
     sign = 2.0 * truth - 1
     if center:
         move_means_to_offset(parts, sign, row_weight)
 
     mean_contributions = np.einsum("i,ij->j", row_weight * sign, parts) / reader.total_weight
-    rows = X.index if isinstance(X, pd.DataFrame) else None
     return MarginDecomposition(
-        margin=margin,
-        feature_scores=pd.DataFrame(parts, index=rows, columns=names, copy=False),
+        margin=M,
+        feature_scores=pd.DataFrame(parts, index=index_of(X), columns=names, copy=False),
         weight=pd.Series(weights / reader.total_weight, index=names, name="weight"),
         share=pd.Series(shares_of(mean_contributions), index=names, name="share"),
         total_weight=reader.total_weight,

@@ -2,17 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.display import TableDisplay
 from ..._base.parameters import check_integer
-from .._readers.checks import ZERO_MARGIN
+from ..._base.types import Labels, Table, Weights
 from .._readers.feature_groups import FeatureGroups
 from .._readers.stump_list import named_position
+from .._readers.wrappers import FittedModel
 from .decomposition import decompose_margins
+from .means import ZERO_MARGIN
 
 _MOST_BANDS = 1000
 
@@ -68,12 +69,12 @@ class MarginEffects(TableDisplay):
 
 
 def margin_effects(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: FittedModel,
+    X: Table,
+    y: Labels,
     *,
     n_bands: int = 10,
-    sample_weight: Any = None,
+    sample_weight: Weights = None,
     feature_groups: FeatureGroups = None,
 ) -> MarginEffects:
     r"""Each feature's effect on the distribution of margins of a two-class model of stumps.
@@ -136,10 +137,13 @@ def margin_effects(
 
 
 def band_means(C: np.ndarray, M: np.ndarray, w: np.ndarray, n_bands: int) -> np.ndarray:
-    """The mean of each column of C in bands of equal weight, from the lowest M to the highest."""
+    """The mean of each column of C in bands of equal weight, from the lowest M to the highest.
+
+    These are the means of :prf:ref:`thm-feature-tail`.
+    """
     order = np.argsort(M, kind="stable")
     order = order[w[order] > 0]
-    # Running totals are read only where a run of equal margins ends, so ties have no order.
+    # Running totals are read only after the last of equal margins, so their order has no effect.
     ends = np.append(np.diff(M[order]) > ZERO_MARGIN, True)
     weight_so_far = np.append(0, np.cumsum(w[order])[ends])
     edges = np.linspace(0, 1, n_bands + 1)

@@ -1,16 +1,14 @@
 """The margin of each row."""
 
-from typing import Any
-
 import numpy as np
 
-from ..._tables import check_aligned, positions_of_labels
-from .._readers import read
-from .._readers.checks import require_classes
-from .._readers.protocol import Reader
+from ..._base.types import Labels, Table
+from .._readers.checks import check_scores, require_margins
+from .._readers.reading import Reading, open_model
+from .._readers.wrappers import FittedModel
 
 
-def margins(model: Any, X: Any, y: Any) -> np.ndarray:
+def margins(model: FittedModel, X: Table, y: Labels) -> np.ndarray:
     r"""By how much the model's vote favours each row's true class, from -1 to 1.
 
     With two classes coded :math:`\pm 1` the margin is :math:`y H(x) / \sum_t |\alpha_t|`. With
@@ -42,54 +40,26 @@ def margins(model: Any, X: Any, y: Any) -> np.ndarray:
     >>> margins(model, [[0], [1], [2]], [-1, 1, -1])
     array([ 0.5,  1. , -0.5])
     """
-    reader = read(model)
-    scores = checked_scores(reader, X)
-    return margins_of_scores(reader, scores, true_classes(reader, X, y, len(scores)))
+    return margins_of(open_model(model, X), y)
 
 
-def true_classes(
-    reader: Reader, X: Any, y: Any, n_rows: int, sample_weight: Any = None
-) -> np.ndarray:
-    """Each label's position in ``reader.classes``. X is the user's, before any pipeline's steps."""
-    check_aligned(X, y=y, sample_weight=sample_weight)
-    return positions_of_labels(y, reader.classes, n_rows)
+def margins_of(reading: Reading, y: Labels) -> np.ndarray:
+    """:func:`margins`, of a model that is open."""
+    require_margins(reading.reader)
+    scores = check_scores(reading.reader, reading.margin_scores)
+    return margin(scores, reading.truth(y), reading.reader.total_weight)
 
 
-def checked_scores(reader: Reader, X: Any) -> np.ndarray:
-    """A reader's scores, held to what the protocol promises."""
-    require_margins(reader)
-    return held_to_protocol(reader, reader.scores(X))
+def margin(H: np.ndarray, truth: np.ndarray, A: float) -> np.ndarray:
+    """M = y H / A, the margin of :prf:ref:`thm-ada-margin-bound`.
 
-
-def require_margins(reader: Reader) -> None:
-    """Refuse a model that has no margins."""
-    require_classes(reader)
-    if len(reader.classes) < 2:
-        raise ValueError("The model knows only one class, and a margin needs a rival class.")
-    if not 0 < reader.total_weight < np.inf:
-        raise ValueError(
-            f"The model's total weight is {reader.total_weight}, so it has no margins."
-        )
-
-
-def held_to_protocol(reader: Reader, scores: Any) -> np.ndarray:
-    """Scores of the right shape and size."""
-    n_classes = len(reader.classes)
-    scores = np.asarray(scores, dtype=np.float64)
-    if scores.shape[1:] != (n_classes,) and not (scores.ndim == 1 and n_classes == 2):
-        raise ValueError(f"Scores of shape {scores.shape} do not fit {n_classes} classes.")
-    # Room for a library that adds in float32.
-    if not np.abs(scores).max() <= reader.total_weight * (1 + 1e-4):
-        raise ValueError("The model's scores are not finite, or exceed its total weight.")
-    return scores
-
-
-def margins_of_scores(reader: Reader, scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Margins, given each row's position in ``reader.classes``."""
-    if scores.ndim == 1:
-        lead = (2 * truth - 1) * scores
+    ``truth`` holds each row's position among the classes. With a score for each class, y H becomes
+    the true class's score less the largest other.
+    """
+    if H.ndim == 1:
+        lead = (2 * truth - 1) * H
     else:
-        is_true = truth[:, None] == np.arange(scores.shape[1])
-        lead = scores[is_true] - np.where(is_true, -np.inf, scores).max(axis=1)
-    # The clip removes rounding error only, and adding 0.0 the sign of a zero.
-    return np.clip(lead / reader.total_weight, -1, 1) + 0.0
+        is_true = truth[:, None] == np.arange(H.shape[1])
+        lead = H[is_true] - np.where(is_true, -np.inf, H).max(axis=1)
+    # The clip removes rounding error only, and adding 0.0 turns -0.0 into 0.0.
+    return np.clip(lead / A, -1, 1) + 0.0

@@ -1,96 +1,131 @@
-r"""Each feature's share of what a score and its target have in common, with standard errors.
-
-The target is coded as Y: -1 and +1 for two classes, :math:`1[y = k] - 1/K` for K, and y less its
-mean for a number. Arrays have a last axis for k, of length 1 unless there are K classes.
-"""
+"""Which features earn a model of trees its margin."""
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ..._base.messages import listed, warn
-from .._readers.checks import shares_of
-
-# With fewer effective rows than this in a class, even widened intervals are not to be trusted.
-_FEW_EFFECTIVE_ROWS = 30
-
-
-def coded_classes(truth: np.ndarray, n_classes: int, n_scores: int) -> np.ndarray:
-    """Y, from positions among the classes."""
-    if n_scores == 1:
-        return 2.0 * truth[:, None] - 1
-    return (truth[:, None] == np.arange(n_classes)) - 1 / n_classes
+from ..._base.parameters import check_flag
+from ..._base.types import Table, Vector, Weights
+from ..._tables import as_targets, as_vector, check_aligned
+from .._readers.checks import require_classes, require_margins
+from .._readers.feature_groups import FeatureGroups
+from .._readers.reading import Reading, open_model
+from .._readers.wrappers import FittedModel
+from .._shapley.parts import Parts
+from .means import normalised_weights, require_variation
+from .share_formulas import coded_classes, shares_and_errors, widening
 
 
-def shares_and_errors(
-    phi: np.ndarray, H: np.ndarray, Y: np.ndarray, w: np.ndarray, leverage: np.ndarray, size: float
+def margin_shares(
+    model: FittedModel,
+    X: Table,
+    y: Vector,
+    *,
+    sample_weight: Weights = None,
+    feature_groups: FeatureGroups = None,
+    offset: bool = True,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
-    """share_f = sum_k cov(Y_k, phi_fk) / sum_k mean(Y_k H_k), and then the offset's.
+    r"""Which features earn a model its margin, and which work against it.
 
-    The errors are the delta method's: a row's influence on the numerator, less the share times its
-    influence on the denominator. ``w`` adds up to 1, and ``size`` is the most that H can be.
+    .. math:: \text{share}_f = \frac{\sum_k \operatorname{cov}(Y_k, \phi_{fk})}
+        {\sum_k \operatorname{mean}(Y_k H_k)},
+
+    where :math:`\phi_f` is feature :math:`f`'s value in the score :math:`H`, from :func:`explain`.
+    Two classes have one score and :math:`Y = \pm 1`; K classes have K scores and
+    :math:`Y_k = 1[y = k] - 1/K`; a number has :math:`Y = y - \bar y`. The rest, the base rate's
+    part, is ``"(offset)"``, so the shares add up to 1. In regression the offset's share is 0.
+    On stumps for two classes this is the centred :func:`decompose_margins`.
+
+    Use rows that the model has not seen. The standard error is that of drawing other independent
+    rows for this model, and not that of refitting it. It needs a few dozen rows of each class.
+    A column of pure noise earns 0 in stumps. In deeper trees it earns nearly 0: its Shapley values
+    weigh the branches by the training rows, whose proportions are not quite the population's.
+    Derived in :doc:`/book/11_your_own_model`.
+
+    Parameters
+    ----------
+    model : fitted model
+        Trees, for classes or for a number; see :doc:`/book/reference/models`.
+    X : table of shape (n, p)
+        Rows with the columns that the model was fitted on.
+    y : array of shape (n,)
+        Their true classes or numbers, not all the same.
+    sample_weight : array of shape (n,), optional
+        Weights for the means. Each row is still one observation. Weights that are uneven within a
+        class widen the standard errors, with a warning if they leave under 30 effective rows.
+    feature_groups : dict or "inputs", optional
+        ``{name: columns}`` to report together, such as one variable's dummies. ``"inputs"``
+        reports a pipeline's features under the input columns from which they are made.
+    offset : bool
+        If false, divide by :math:`\sum_k \operatorname{cov}(Y_k, H_k)`. Then there is no
+        ``"(offset)"``, and the features' shares add up to 1.
+    n_jobs : int, optional
+        Threads. The result does not depend on it.
+
+    Returns
+    -------
+    DataFrame
+        ``share`` and ``std_error`` for each feature in order, and then for ``"(offset)"``. Its
+        ``attrs`` hold the ``scale`` and the ``note`` of :class:`Explanation`.
+
+    Examples
+    --------
+    >>> from lecturepkg.boosting import AdaBoostClassifier
+    >>> from lecturepkg.datasets import load_breast_cancer
+    >>> from lecturepkg.diagnostics import margin_shares
+    >>> X, y = load_breast_cancer()
+    >>> model = AdaBoostClassifier().fit(X[::2], y[::2])
+    >>> table = margin_shares(model, X[1::2], y[1::2])
+    >>> table.shape, float(table["share"].sum().round(9))
+    ((10, 2), 1.0)
     """
-    mean_Y = w @ Y
-    mean_H = w @ H
-    label_gap = Y - mean_Y
-    # Row i's term in each covariance. Taking the means apart spares a centred copy of phi.
-    terms = np.einsum("ik,ijk->ij", label_gap, phi)
-    terms -= label_gap @ np.einsum("i,ijk->jk", w, phi).T
-    lead = np.einsum("ik,ik->i", Y, H)
-    covariances = w @ terms
-    share = shares_of(np.append(covariances, w @ lead - covariances.sum()) / size)
-
-    influence = terms
-    influence -= lead[:, None] * share[:-1]
-    influence -= w @ influence
-    counted = (w * leverage) ** 2
-    variance = np.einsum("i,ij,ij->j", counted, influence, influence)
-    # The shares add up to 1, so the offset moves against all the others.
-    of_offset = counted @ influence.sum(axis=1) ** 2
-    # The offset is mean(Y) . mean(H). With balanced classes both are near 0, the first-order
-    # term vanishes, and the variance of the product of their errors is all there is.
-    label_errors = w[:, None] * label_gap
-    score_errors = w[:, None] * (H - mean_H)
-    between = label_errors.T @ score_errors
-    of_offset += np.sum((label_errors.T @ label_errors) * (score_errors.T @ score_errors))
-    of_offset += np.sum(between * between.T)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        std_error = np.sqrt(np.append(variance, of_offset)) / abs(w @ lead)
-    return pd.DataFrame({"share": share, "std_error": std_error})
+    parts = Parts(open_model(model, X), n_jobs)
+    return shares_of_parts(parts, y, sample_weight, feature_groups, offset)
 
 
-def widening(truth: np.ndarray, w: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    """For each row, the factor on its influence that allows for uneven weights within its class.
+def shares_of_parts(
+    parts: Parts, y: Vector, sample_weight: Weights, feature_groups: FeatureGroups, offset: bool
+) -> pd.DataFrame:
+    """:func:`margin_shares`, of a model that is open."""
+    reading = parts.reading
+    offset = check_flag("offset", offset)
+    parts.require()
+    w = normalised_weights(sample_weight, len(reading.score))
+    groups = reading.groups(feature_groups)
+    names = groups.names_and_offset if offset else groups.names
+    check_aligned(reading.X, y=y, sample_weight=sample_weight)
+    is_number = _is_a_number(reading, y)
+    if is_number:
+        truth = np.zeros(len(w), dtype=np.intp)
+        target = reading.wrapping.transform_target(as_targets(y, len(w)))
+        as_targets(target, len(w), "The transformed y")
+        require_variation(target, w, "value")
+    else:
+        require_margins(reading.reader)
+        truth = reading.truth(y)
+        require_variation(truth, w, "class")
 
-    A heavy row pulls its class's mean towards itself, which hides its own influence; the jackknife
-    divides by 1 - h, where h is the row's share of the class. And a variance that rests on m
-    effective rows calls for Student's t. Both are taken relative to equal weights, which get 1.
-    """
-    factor = np.ones(len(w))
-    used = w > 0
-    k = truth[used]
-    n_rows = np.bincount(k)[k]
-    h = w[used] / np.bincount(k, w[used])[k]
-    effective = 1 / np.bincount(k, h**2)[k]
-    if np.allclose(effective, n_rows):
-        return factor
-    # A small class has most likely missed the heaviest weights, which the others show.
-    seen = effective
-    effective = np.minimum(seen, n_rows / np.mean((h * n_rows) ** 2))
-    # Its variance is then too small, though not if its own weights are even.
-    missed = np.minimum(seen / effective, n_rows / seen)
-    jackknife = np.maximum(1 - 1 / n_rows, 0.5) / np.maximum(1 - h, 0.1)
-    jackknife[n_rows == 1] = 1
-    fewest = effective.argmin()
-    t_uneven, t_even = stats.t.ppf(
-        0.975, np.maximum([effective[fewest] - 1, n_rows[fewest] - 1], 2)
-    )
-    factor[used] = jackknife * np.sqrt(missed) * t_uneven / t_even
-    if effective[fewest] < min(_FEW_EFFECTIVE_ROWS, n_rows[fewest] / 2):
-        which = "" if classes is None else f" of class {listed([classes[k[fewest]]])}"
-        warn(
-            f"sample_weight is so uneven that the rows{which} have an effective sample size under "
-            f"{_FEW_EFFECTIVE_ROWS}. The standard errors are widened for it, but are rough. Use "
-            "more rows, or trim the largest weights."
-        )
-    return factor
+    phi, H, size = parts.signed()
+    if is_number:
+        Y = (target - w @ target)[:, None]
+        Y /= np.abs(Y[w > 0]).max()
+    else:
+        Y = coded_classes(truth, len(require_classes(reading.reader)), H.shape[1])
+    if is_number or not offset:
+        # Then mean(Y H) is a covariance, and nothing is left for the offset.
+        Y = Y - w @ Y
+        H = H - w @ H
+    leverage = widening(truth, w, None if is_number else reading.classes)
+    table = shares_and_errors(groups.add_up(phi), H, Y, w, leverage, size)
+    if is_number:
+        table.iloc[-1] = 0.0 if table["share"].notna().all() else np.nan
+    table = table.iloc[: len(names)].set_axis(names)
+    table.attrs = {"scale": reading.scale, "note": reading.note}
+    return table
+
+
+def _is_a_number(reading: Reading, y: Vector) -> bool:
+    if reading.trees and reading.trees.classes_are_assumed:
+        values = as_vector(y, len(reading.score))
+        return values.dtype.kind in "iuf" and not np.isin(values, [0, 1]).all()
+    return reading.classes is None

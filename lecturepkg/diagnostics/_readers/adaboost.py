@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.types import Table
 from ..._tables import positions_of_labels
 from ...boosting import AdaBoostClassifier
 from .boosted_trees import BoostedTrees
@@ -37,12 +38,12 @@ class AdaBoostReader(EstimatorReader, BoostedTrees):
         self.require_shared_codes()
         return [stump_of_voter(member, self.classes, alpha) for member, alpha in self._rounds()]
 
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         """Yield each member's votes on rows that have been checked, as positions in ``classes``."""
         for member in self.members:
             yield positions_of_labels(member.predict(X), self.classes, None)
 
-    def probabilities(self, X: Any, output: np.ndarray) -> np.ndarray | None:
+    def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         return probabilities_on(HALF_LOG_ODDS, output)
 
     def _rounds(self) -> Iterator[tuple[Any, float]]:
@@ -50,5 +51,5 @@ class AdaBoostReader(EstimatorReader, BoostedTrees):
         return zip(self.members, self.model.estimator_weights_, strict=False)
 
 
-def read(model: Any) -> AdaBoostReader | None:
+def read(model: object) -> AdaBoostReader | None:
     return AdaBoostReader(model) if isinstance(model, AdaBoostClassifier) else None

@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .._shapley.values import shapley_values
+from ..._base.types import Table
 from .nodes import Nodes, TreeSum
-from .protocol import Stump
+from .protocol import Reader, Stump
 from .scales import probabilities_on
 
 
@@ -25,25 +25,40 @@ class Additive(ABC):
     note = ""
     # The library's rounding error, as a share of the largest score.
     precision = 1e-9
-    # Whether the model keeps no record of what it was fitted to, so that 0 and 1 are a guess.
+    # Whether ``classes`` is 0 and 1 by assumption, since the objective also serves for a number.
     classes_are_assumed = False
-    # Whether the weight of a node is a number of rows, and not of rows weighted by the fit.
+    # Whether a node's training weight is its number of rows. Boosting gives rows other weights.
     covers_count_rows = False
 
     @abstractmethod
-    def checked(self, X: Any) -> Any:
-        """X held to the model's columns, in a form from which rows can be taken."""
+    def __init__(self, model: object) -> None:
+        """Read a fitted model, without copying or changing it."""
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # A reader of an earlier release may lack attributes, and its model gives them again.
+        model = next(state[name] for name in ("model", "_model", "_booster") if name in state)
+        fresh = vars(type(self)(model))
+        vars(self).update({name: state.get(name, value) for name, value in fresh.items()})
+
+    @property
+    @abstractmethod
+    def total_weight(self) -> float:
+        """The margin's denominator: the most that the members can add to a class's lead."""
 
     @abstractmethod
-    def names(self, X: Any) -> list[Hashable]:
+    def checked(self, X: Table) -> Table:
+        """X after a check of its columns, in a form from which rows can be taken."""
+
+    @abstractmethod
+    def names(self, X: Table) -> list[Hashable]:
         """The names of the features."""
 
     @abstractmethod
-    def matrix(self, X: Any) -> np.ndarray:
+    def matrix(self, X: Table) -> np.ndarray:
         """Rows that have been checked, as the floats that the trees test."""
 
     @abstractmethod
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         """What the model's library computes, on the scale of the margins."""
 
     @abstractmethod
@@ -55,14 +70,14 @@ class Additive(ABC):
         """Yield the terms of the output. Raises ``ValueError`` if they are not trees."""
 
     def owners(self) -> list[tuple[int, ...]] | None:
-        """The features behind each column of the matrix, if those are not the features."""
+        """For each column of the matrix, the features that it is made from; or None if just one."""
         return None
 
-    def output(self, X: Any, scores: np.ndarray) -> np.ndarray:
+    def output(self, X: Table, scores: np.ndarray) -> np.ndarray:
         """What is explained: the sum of the trees, on ``scale``, as the library computes it."""
         return scores
 
-    def probabilities(self, X: Any, output: np.ndarray) -> np.ndarray | None:
+    def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         """Of shape (n, K), if the model has any."""
         return probabilities_on(self.scale, output)
 
@@ -76,12 +91,11 @@ class Additive(ABC):
         # Some libraries can keep a score for each of two classes.
         return model.difference() if len(model.start) == 2 else model
 
-    def shapley_values(self, X: Any, n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The values, of shape (n, p, 1) or (n, p, K), and their base."""
-        X = self.checked(X)
-        return shapley_values(self.tree_sum, X, self.matrix, len(self.names(X)), n_jobs)
-
-    def features(self, X: Any) -> pd.DataFrame:
+    def features(self, X: Table) -> pd.DataFrame:
         X = self.checked(X)
         names = self.names(X)
         return pd.DataFrame(self.matrix(X)[:, : len(names)], columns=names, copy=False)
+
+
+# A built-in reader, or a user's own.
+AnyReader: TypeAlias = Additive | Reader

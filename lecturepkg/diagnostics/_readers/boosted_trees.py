@@ -1,11 +1,10 @@
 """What the readers of boosted trees share: their scores are the sum of the trees."""
 
-from typing import Any
-
 import numpy as np
 
 from .additive import Additive
 from .checks import require_two_class_model
+from .nodes import Nodes
 from .protocol import Stump
 
 
@@ -20,21 +19,15 @@ class BoostedTrees(Additive):
         model = self.tree_sum
         return [Stump.constant(float(model.start[0])), *map(self._stump, model.trees)]
 
-    def _stump(self, tree: Any) -> Stump:
+    def _stump(self, tree: Nodes) -> Stump:
         owners = self.tree_sum.owners
         stump = tree.stump()
-        if owners and stump.feature is not None and owners[stump.feature] != (stump.feature,):
+        if owners and isinstance(j := stump.feature, int) and owners[j] != (j,):
             raise ValueError(
                 "The model's trees test values that each derives from the categories for itself, "
                 "and the decomposition needs stumps on the columns. margin_shares() takes it."
             )
         return stump
-
-    def contributions(self, X: Any) -> np.ndarray:
-        """Shapley values and then their base, of shape (n, p + 1) or (n, p + 1, K)."""
-        values, base = self.shapley_values(X)
-        parts = np.concatenate([values, np.broadcast_to(base, (len(values), 1, len(base)))], axis=1)
-        return parts[:, :, 0] if len(base) == 1 else parts
 
 
 def one_score_for_two_classes(scores: np.ndarray) -> np.ndarray:

@@ -1,21 +1,29 @@
-"""Holding rows to the columns of another library's booster, which may not check them."""
+"""Checking rows against the columns of another library's booster, which may not do so itself."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..._base.messages import listed, warn
-from ..._tables import as_matrix, as_pandas, check_column_order, column_names, names_of
+from ..._base.types import Table
+from ..._tables import (
+    as_matrix,
+    as_pandas,
+    check_column_order,
+    column_names,
+    count_columns,
+    count_rows,
+    names_of,
+)
 
 _CONTAINERS = {"DMatrix", "QuantileDMatrix", "Dataset", "Pool"}
 
 
 def checked_rows(
-    X: Any, n_features: int, names: Sequence[str] | None, stored: Callable[[Hashable], str] = str
-) -> Any:
+    X: Table, n_features: int, names: Sequence[str] | None, stored: Callable[[Hashable], str] = str
+) -> Table:
     """X as a DataFrame, a sparse matrix or an array. ``stored`` spells a name as the model does."""
     refuse_containers(X)
     if names_of(X) is not None:
@@ -32,13 +40,18 @@ def checked_rows(
             raise ValueError(
                 f"X lacks the column {listed(missing)}, which the model was fitted on."
             )
-    if X.shape[1] != n_features or X.shape[0] == 0:
-        raise ValueError(f"X must have rows, and the model's {n_features} columns; got {X.shape}.")
+    check_shape((count_rows(X), count_columns(X)), n_features)
     return X
 
 
-def refuse_containers(X: Any) -> None:
-    """A library's own container of rows keeps what is needed to read them to itself."""
+def check_shape(shape: tuple[int | None, ...], n_features: int) -> None:
+    """Refuse a table without rows, or of another width."""
+    if shape[1:] != (n_features,) or shape[0] == 0:
+        raise ValueError(f"X must have rows, and the model's {n_features} columns; got {shape}.")
+
+
+def refuse_containers(X: Table) -> None:
+    """Refuse a library's own container, from which the rows cannot be read back."""
     if type(X).__name__ in _CONTAINERS:
         raise TypeError(
             f"X is a {type(X).__name__}; pass the DataFrame or array that it holds. If a marker "
@@ -47,33 +60,35 @@ def refuse_containers(X: Any) -> None:
         )
 
 
-def _as_frame(X: Any) -> pd.DataFrame:
+def _as_frame(X: Table) -> pd.DataFrame:
     """Any library's table as pandas', whose names and categories the boosters read."""
     frame = as_pandas(X)
     if frame is X or not any(dtype.kind in "mM" for dtype in frame.dtypes):
         return frame
-    # They refuse pandas' dates, and take those of other tables as ticks.
+    # The boosters refuse pandas' dates, and read those of other tables as counts of their unit.
     return pd.DataFrame(as_floats(X), columns=frame.columns)
 
 
-def as_floats(X: Any) -> np.ndarray:
+def as_floats(X: Table) -> np.ndarray:
     return as_matrix(X, allow_nan=True, allow_infinity=True, ticks=True)
 
 
-def feature_names(X: Any, fitted: Sequence[str] | None) -> list[Hashable]:
+def feature_names(X: Table, fitted: Sequence[str] | None) -> list[Hashable]:
     """The table's own names, or else the model's."""
-    return list(fitted) if fitted and names_of(X) is None else column_names(X, X.shape[1])
+    return (
+        list(fitted) if fitted and names_of(X) is None else column_names(X, count_columns(X) or 0)
+    )
 
 
-def category_columns(X: Any) -> list[int]:
+def category_columns(X: Table) -> list[int]:
     """The positions of a DataFrame's categorical columns."""
     dtypes = X.dtypes if isinstance(X, pd.DataFrame) else ()
     return [j for j, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)]
 
 
-def with_codes(X: Any, codes_of: Callable[[int, pd.Index], np.ndarray]) -> Any:
+def with_codes(X: Table, codes_of: Callable[[int, pd.Index], np.ndarray]) -> Table:
     """X with the model's code for each category, which ``codes_of(column, categories)`` gives."""
-    if positions := category_columns(X):
+    if isinstance(X, pd.DataFrame) and (positions := category_columns(X)):
         X = X.copy(deep=False)
         for j in positions:
             column = X.iloc[:, j].cat
@@ -83,7 +98,7 @@ def with_codes(X: Any, codes_of: Callable[[int, pd.Index], np.ndarray]) -> Any:
     return X
 
 
-def warn_of_values_taken_for_codes(X: Any, categories: Sequence[Sequence[Any]]) -> None:
+def warn_of_values_taken_for_codes(X: Table, categories: Sequence[Sequence[object]]) -> None:
     """The libraries translate the categories of a DataFrame, and take any number for a code."""
     if not category_columns(X) and any(list(each) != list(range(len(each))) for each in categories):
         warn(

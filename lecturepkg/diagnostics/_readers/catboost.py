@@ -12,18 +12,21 @@ import tempfile
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
-from ..._tables import as_given, as_pandas, names_of
+from ..._base.types import Table
+from ..._tables import as_given, as_pandas, count_rows, names_of, take_columns
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
-from .booster_input import as_floats, checked_rows, feature_names, refuse_containers
+from .booster_input import as_floats, check_shape, checked_rows, feature_names, refuse_containers
 from .nodes import Nodes
+from .rows import dense
 from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
+
+if TYPE_CHECKING:
+    from catboost import CatBoost
 
 SUPPORTED = "CatBoost's CatBoostClassifier, CatBoostRegressor and CatBoost"
 
@@ -37,7 +40,7 @@ _SCALES = {
 
 
 class CatBoostReader(BoostedTrees):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: "CatBoost") -> None:
         if not model.is_fitted():
             raise NotFittedError(f"This {type(model).__name__} is not fitted yet.")
         if model.get_text_feature_indices() or model.get_embedding_feature_indices():
@@ -79,44 +82,42 @@ class CatBoostReader(BoostedTrees):
     def _stored_trees(self) -> list[dict[str, Any]]:
         return self._stored.get("oblivious_trees") or self._stored.get("trees", [])
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         refuse_containers(X)
         if names_of(X) is None:
-            X = as_given(X)
-            X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
-            checked_rows(np.broadcast_to(0.0, X.shape), self._n_features, None)
-            return X
-        X = as_pandas(X)
-        position = {str(name): j for j, name in enumerate(X.columns)}
+            rows = as_given(X)
+            rows = np.array(rows, dtype=object) if isinstance(rows, list | tuple) else rows
+            check_shape(rows.shape, self._n_features)
+            return rows
+        frame = as_pandas(X)
+        position = {str(name): j for j, name in enumerate(frame.columns)}
         if self._names and position.keys() >= set(self._names):
             # It picks its columns by name.
-            X = X.iloc[:, [position[name] for name in self._names]]
-        return checked_rows(X, self._n_features, self._names)
+            frame = frame.iloc[:, [position[name] for name in self._names]]
+        return checked_rows(frame, self._n_features, self._names)
 
-    def names(self, X: Any) -> list[Hashable]:
+    def names(self, X: Table) -> list[Hashable]:
         return feature_names(self.checked(X), self._names)
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         scores = self.model.predict(self.checked(X), prediction_type="RawFormulaVal")
         return one_score_for_two_classes(scores)
 
-    def probabilities(self, X: Any, output: np.ndarray) -> np.ndarray | None:
+    def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         if self.scale == RAW_SCORE:
             return self.model.predict(self.checked(X), prediction_type="Probability")
         return super().probabilities(X, output)
 
-    def matrix(self, X: Any) -> np.ndarray:
-        matrix = np.full((X.shape[0], self._n_features + len(self._derived)), np.nan)
+    def matrix(self, X: Table) -> np.ndarray:
+        matrix = np.full((count_rows(X), self._n_features + len(self._derived)), np.nan)
         if numeric := [feature["flat_feature_index"] for feature in self._floats]:
-            rows = X.toarray() if sparse.issparse(X) else X
-            numbers = rows.iloc[:, numeric] if isinstance(X, pd.DataFrame) else rows[:, numeric]
-            matrix[:, numeric] = as_floats(numbers)
+            matrix[:, numeric] = as_floats(take_columns(dense(X), np.array(numeric)))
         if self._derived:
             matrix[:, self._n_features :] = self._one_tree_a_split.calc_leaf_indexes(X)
         return matrix
 
     @cached_property
-    def _one_tree_a_split(self) -> Any:
+    def _one_tree_a_split(self) -> "CatBoost":
         """A model in which a row's leaf in each tree, 0 or 1, is its side of one derived split."""
         import catboost
 
@@ -212,7 +213,7 @@ def _splits_of(tree: dict[str, Any]) -> list[dict[str, Any]]:
     return [node["split"] for node in _breadth_first(tree) if "split" in node]
 
 
-def read(model: Any) -> CatBoostReader | None:
+def read(model: object) -> CatBoostReader | None:
     # Whoever has such a model has imported the library.
     library = sys.modules.get("catboost")
     return CatBoostReader(model) if library and isinstance(model, library.CatBoost) else None

@@ -2,16 +2,17 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..._base.messages import listed
+from ..._base.types import Table
 from ..._tables import column_names, count_columns
 from .lineage import sources_of
 from .stump_list import named_position
-from .wrappers import Wrapping
+from .wrappers import Step, Wrapping
 
 OFFSET = "(offset)"
 
@@ -46,7 +47,7 @@ class Groups:
 
 
 def group_columns(
-    features: Sequence[Hashable], groups: FeatureGroups, wrapping: Wrapping, X: Any
+    features: Sequence[Hashable], groups: FeatureGroups, wrapping: Wrapping, X: Table
 ) -> Groups:
     """A group stands where its first column stood, and other columns stand for themselves."""
     if isinstance(groups, str) and groups == "inputs":
@@ -76,7 +77,7 @@ def group_columns(
     return Groups(_distinct([name for _, name in position]), place, np.where(sizes == 1, first, -1))
 
 
-def _by_input(steps: list[Any], X: Any, n_features: int) -> Groups:
+def _by_input(steps: list[Step], X: Table, n_features: int) -> Groups:
     """Features that mix inputs, as principal components do, stand under a joint name."""
     fitted = getattr(steps[0], "feature_names_in_", None)
     width = count_columns(X)

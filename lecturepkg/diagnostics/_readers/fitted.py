@@ -5,20 +5,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_is_fitted
 
-from ..._tables import as_matrix, names_of, read_new, schema_of
+from ..._base.types import Table
+from ..._tables import as_matrix, count_rows, names_of, read_new, schema_of
 from .additive import Additive
 from .nodes import Nodes
+from .rows import dense
 
 
 class EstimatorReader(Additive):
     """Reads rows as a fitted estimator and its members do."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: BaseEstimator) -> None:
         check_is_fitted(model)
         if (n_outputs := getattr(model, "n_outputs_", 1)) != 1:
             raise ValueError(
@@ -35,11 +36,11 @@ class EstimatorReader(Additive):
         nested = len(rounds) and isinstance(rounds[0], list | np.ndarray)
         return [member for each in rounds for member in each] if nested else list(rounds)
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         # The model's own check of the columns would not say which one is out of place.
         return read_new(self.model, X, for_members=True)
 
-    def member_input(self, b: int, X: Any) -> Any:
+    def member_input(self, b: int, X: Table) -> Table:
         """The columns that member ``b`` sees."""
         return X
 
@@ -47,61 +48,66 @@ class EstimatorReader(Additive):
         """Their positions."""
         return np.arange(self.model.n_features_in_)
 
-    def names(self, X: Any) -> list[Hashable]:
+    def names(self, X: Table) -> list[Hashable]:
         fitted = getattr(self.model, "feature_names_in_", None)
         return list(names_of(X) or schema_of(self.model).labels if fitted is None else fitted)
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         self.checked(X)
         return self.model.predict(X) if self.classes is None else self.model.decision_function(X)
 
-    def matrix(self, X: Any) -> np.ndarray:
-        X = X.toarray() if sparse.issparse(X) else X
-        if len(self._coders) > 1:
+    def matrix(self, X: Table) -> np.ndarray:
+        X = dense(X)
+        if len(self._enencoders) > 1:
             blocks = [
                 read_new(member, self.member_input(b, X), allow_nan=True)
                 if hasattr(member, "_schema")
-                else np.zeros((len(X), len(self.member_columns(b))))
+                else np.zeros((count_rows(X), len(self.member_columns(b))))
                 for b, member in enumerate(self.members)
             ]
             return np.hstack(blocks)
-        if self._coders:
-            return read_new(self._coders[0], X, allow_nan=True)
-        # Dates must be on the scale of the thresholds, and scikit-learn's trees count ticks.
+        if self._enencoders:
+            return read_new(self._enencoders[0], X, allow_nan=True)
+        # scikit-learn's trees read a date as a count of its unit, so their thresholds are too.
         ticks = schema_of(self.model).ticks or any(
             isinstance(member, BaseDecisionTree) for member in self.members
         )
         return as_matrix(X, allow_nan=True, allow_infinity=True, ticks=ticks)
 
     @cached_property
-    def _coders(self) -> list[Any]:
-        """Whose codes of the categories the trees test: nobody's, one model's, or each member's."""
+    def _enencoders(self) -> list[Any]:
+        """The estimators that turn categories into the codes that the trees test.
+
+        There is none, one that serves all members, or the model and then each of its members.
+        """
         if schema_of(self.model).coded:
             return [self.model]
-        coders = [member for member in self.members if schema_of(member).coded]
-        if not coders:
+        encoders = [member for member in self.members if schema_of(member).coded]
+        if not encoders:
             return []
         every_column = np.arange(self.model.n_features_in_)
-        alike = all(schema_of(coders[0]).agrees_with(schema_of(each)) for each in coders) and all(
+        alike = all(
+            schema_of(encoders[0]).agrees_with(schema_of(each)) for each in encoders
+        ) and all(
             np.array_equal(self.member_columns(b), every_column) for b in range(len(self.members))
         )
-        return coders[:1] if alike else [self.model, *coders]
+        return encoders[:1] if alike else [self.model, *encoders]
 
     def owners(self) -> list[tuple[int, ...]] | None:
-        if len(self._coders) <= 1:
+        if len(self._enencoders) <= 1:
             return None
         return [(int(j),) for b in range(len(self.members)) for j in self.member_columns(b)]
 
     def placed(self, b: int, tree: Nodes) -> Nodes:
         """Member ``b``'s tree, on the columns of the matrix."""
         columns = self.member_columns(b)
-        if len(self._coders) > 1:
+        if len(self._enencoders) > 1:
             # Each member has a block of the matrix, and all blocks are equally wide.
             columns = b * len(columns) + np.arange(len(columns))
         return tree.on_columns(columns)
 
     def require_shared_codes(self) -> None:
-        if len(self._coders) > 1:
+        if len(self._enencoders) > 1:
             raise ValueError(
                 "Each member numbers the categories for itself, and the decomposition needs stumps "
                 "on the same columns. margin_shares() takes such a model."

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from ..._base.types import Table
 from ...boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from .boosted_trees import BoostedTrees
 from .fitted import EstimatorReader
@@ -17,14 +18,14 @@ SUPPORTED = "lecturepkg's GradientBoostingClassifier and GradientBoostingRegress
 
 
 class GradientBoostingReader(EstimatorReader, BoostedTrees):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: BaseEstimator) -> None:
         super().__init__(model)
         if self.classes is not None:
             self.scale = LOG_ODDS
         else:
             self.scale = LOG_PREDICTION if model._score_is_logarithm else PREDICTION
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         return self.model._scores(X) if self.scale == LOG_PREDICTION else super().scores(X)
 
     def start(self) -> np.ndarray:
@@ -37,7 +38,7 @@ class GradientBoostingReader(EstimatorReader, BoostedTrees):
             yield self.placed(b, replace(tree, output=k))
 
 
-def read(model: Any) -> GradientBoostingReader | None:
+def read(model: object) -> GradientBoostingReader | None:
     if isinstance(model, GradientBoostingClassifier | GradientBoostingRegressor):
         return GradientBoostingReader(model)
     return None

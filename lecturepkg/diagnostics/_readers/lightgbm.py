@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from ..._base.types import Table
 from ..._tables import names_of
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import (
@@ -22,6 +22,7 @@ from .booster_input import (
 )
 from .nodes import Nodes
 from .protocol import Stump
+from .rows import dense
 from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 
 SUPPORTED = "LightGBM's LGBMClassifier, LGBMRegressor and Booster"
@@ -76,7 +77,7 @@ class LightGBMReader(BoostedTrees):
                 "explained is that of all its trees."
             )
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         # It never checks names, and feature_name= may have tidied them or put others in place.
         fitted = {_letters(name): name for name in self._names or ()}
         if len(fitted) < len(self._names or ()):
@@ -89,28 +90,28 @@ class LightGBMReader(BoostedTrees):
             lambda name: fitted.get(_letters(name), str(name)),
         )
 
-    def names(self, X: Any) -> list[Hashable]:
+    def names(self, X: Table) -> list[Hashable]:
         return feature_names(X, self._names)
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         X = self.checked(X)
         warn_of_values_taken_for_codes(X, self._booster.pandas_categorical or ())
         scores = self._booster.predict(X, raw_score=True, **self._early_stop)
         return one_score_for_two_classes(scores)
 
-    def output(self, X: Any, scores: np.ndarray) -> np.ndarray:
+    def output(self, X: Table, scores: np.ndarray) -> np.ndarray:
         if not self.note:
             return scores
         return one_score_for_two_classes(self._booster.predict(self.checked(X), raw_score=True))
 
-    def probabilities(self, X: Any, output: np.ndarray) -> np.ndarray | None:
+    def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         if (self.scale != RAW_SCORE and not self.note) or self._objective == "custom":
             return super().probabilities(X, output)
         own = self._booster.predict(self.checked(X), **self._early_stop)
         return np.column_stack([1 - own, own]) if own.ndim == 1 else own
 
-    def matrix(self, X: Any) -> np.ndarray:
-        X = X.toarray() if sparse.issparse(X) else X
+    def matrix(self, X: Table) -> np.ndarray:
+        X = dense(X)
         fitted = dict(
             zip(category_columns(X), self._booster.pandas_categorical or (), strict=False)
         )
@@ -155,7 +156,7 @@ def _fields(text: str) -> dict[str, str]:
     return dict(line.partition("=")[::2] for line in text.split("\n"))
 
 
-def _numbers(tree: dict[str, str], field: str, dtype: Any = np.float64) -> np.ndarray:
+def _numbers(tree: dict[str, str], field: str, dtype: type = np.float64) -> np.ndarray:
     return np.array(tree.get(field, "").split(), dtype=dtype)
 
 
@@ -164,7 +165,7 @@ def _nodes(tree: dict[str, str], output: int) -> Nodes:
     leaves = _numbers(tree, "leaf_value")
     n_splits = len(leaves) - 1
 
-    def of_splits(values: np.ndarray, at_leaves: Any = 0) -> np.ndarray:
+    def of_splits(values: np.ndarray, at_leaves: int = 0) -> np.ndarray:
         return np.append(values, np.full(len(leaves), at_leaves))
 
     def children(side: str) -> np.ndarray:
@@ -196,7 +197,7 @@ def _nodes(tree: dict[str, str], output: int) -> Nodes:
     )
 
 
-def read(model: Any) -> LightGBMReader | None:
+def read(model: object) -> LightGBMReader | None:
     # Whoever has such a model has imported the library.
     library = sys.modules.get("lightgbm")
     if library and isinstance(model, library.LGBMModel | library.Booster):

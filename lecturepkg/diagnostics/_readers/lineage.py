@@ -14,12 +14,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from ..._base.types import Table
 from ..._tables import as_given, as_pandas, count_columns, count_rows, take_columns, take_rows
+from .rows import dense
+from .wrappers import Step
 
 # For each output, the positions of its inputs.
 Sources: TypeAlias = list[frozenset[int]]
@@ -29,14 +33,14 @@ _ROWS_TRIED = 200
 _MARK = "\ufdd0{}\ufdd1"
 
 
-def sources_of(steps: Sequence[Any], X: Any) -> Sources:
+def sources_of(steps: Sequence[Step], X: Table) -> Sources:
     """The sources of the last step's outputs among the columns of X."""
     X = as_given(X)
     spread = np.linspace(0, count_rows(X) - 1, min(count_rows(X), _ROWS_TRIED)).astype(np.intp)
     return _through(steps, take_rows(X, spread))
 
 
-def _through(steps: Sequence[Any], X: Any) -> Sources:
+def _through(steps: Sequence[Step], X: Table) -> Sources:
     sources = _one_to_one(_width(X))
     for step in steps:
         if step not in (None, "passthrough"):
@@ -46,7 +50,7 @@ def _through(steps: Sequence[Any], X: Any) -> Sources:
     return sources
 
 
-def _of_step(step: Any, X: Any, output: Any) -> Sources:
+def _of_step(step: Step, X: Table, output: Table) -> Sources:
     if isinstance(step, FrozenEstimator):
         return _of_step(step.estimator, X, output)
     if isinstance(step, Pipeline):
@@ -66,7 +70,7 @@ def _of_step(step: Any, X: Any, output: Any) -> Sources:
     return _by_names(step, _width(X), _width(output)) or _by_trial(step, X, output)
 
 
-def _of_columns(step: ColumnTransformer, X: Any) -> Sources:
+def _of_columns(step: ColumnTransformer, X: Table) -> Sources:
     sources: Sources = []
     for name, inner, chosen in step.transformers_:
         if step.output_indices_[name].start == step.output_indices_[name].stop:
@@ -82,7 +86,7 @@ def _of_columns(step: ColumnTransformer, X: Any) -> Sources:
     return sources
 
 
-def _positions(chosen: Any, step: ColumnTransformer, X: Any) -> np.ndarray:
+def _positions(chosen: Any, step: ColumnTransformer, X: Table) -> np.ndarray:
     """Where a ColumnTransformer's choice of columns is in X, whose order may not be fit's."""
     frame = as_pandas(X)
     present = frame.columns if isinstance(frame, pd.DataFrame) else None
@@ -97,7 +101,7 @@ def _positions(chosen: Any, step: ColumnTransformer, X: Any) -> np.ndarray:
     return position[chosen if isinstance(chosen, slice) else keys]
 
 
-def _by_names(step: Any, n_inputs: int, n_outputs: int) -> Sources | None:
+def _by_names(step: BaseEstimator, n_inputs: int, n_outputs: int) -> Sources | None:
     marked = copy.copy(step)
     marks = np.array([_MARK.format(j) for j in range(n_inputs)], dtype=object)
     try:
@@ -112,7 +116,7 @@ def _by_names(step: Any, n_inputs: int, n_outputs: int) -> Sources | None:
     return sources if told and len(sources) == n_outputs else None
 
 
-def _by_trial(step: Any, X: Any, output: Any) -> Sources:
+def _by_trial(step: Step, X: Table, output: Table) -> Sources:
     before = _as_frame(output)
     moved = np.zeros((_width(X), before.shape[1]), dtype=bool)
     for j in range(_width(X)):
@@ -131,7 +135,7 @@ def _by_trial(step: Any, X: Any, output: Any) -> Sources:
     return sources
 
 
-def _changes(X: Any, j: int) -> list[Any]:
+def _changes(X: Table, j: int) -> list[Table]:
     """X with column j moved down a row, and with its numbers or dates made larger."""
     frame = _as_frame(X)
     column = frame.iloc[:, j]
@@ -148,18 +152,19 @@ def _changes(X: Any, j: int) -> list[Any]:
     return tables
 
 
-def _like(X: Any, frame: pd.DataFrame) -> Any:
+def _like(X: Table, frame: pd.DataFrame) -> Table:
     """A frame as the kind of object that X is."""
     if isinstance(X, pd.DataFrame):
         return frame
-    if sparse.issparse(X):
+    if isinstance(X, sparse.sparray | sparse.spmatrix):
         return type(X)(frame.to_numpy())
     if isinstance(X, np.ndarray | list | tuple):
         return frame.to_numpy()
     columns = {
         name: column.astype(object).where(column.notna(), None) for name, column in frame.items()
     }
-    table = nw.from_native(X, eager_only=True)
+    table = nw.from_native(X, eager_only=True, pass_through=True)
+    assert isinstance(table, nw.DataFrame)
     values = {str(name): column.tolist() for name, column in columns.items()}
     return nw.from_dict(values, table.schema, backend=table.implementation).to_native()
 
@@ -169,11 +174,11 @@ def _differ(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
     return np.array([not old.astype(object).equals(new.astype(object)) for old, new in pairs])
 
 
-def _as_frame(X: Any) -> pd.DataFrame:
-    return pd.DataFrame(X.toarray() if sparse.issparse(X) else as_pandas(X))
+def _as_frame(X: Table) -> pd.DataFrame:
+    return pd.DataFrame(as_pandas(dense(X)))
 
 
-def _width(X: Any) -> int:
+def _width(X: Table) -> int:
     return count_columns(X) or 1
 
 

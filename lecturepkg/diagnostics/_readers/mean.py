@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from ..._base.types import Table
 from .checks import require_classes
 from .fitted import EstimatorReader
 from .members import stump_of_voter, tree_of, voter_of
@@ -19,10 +20,15 @@ class MeanReader(EstimatorReader):
 
     covers_count_rows = True
 
-    def __init__(self, model: Any, *, soft: bool = True) -> None:
+    def __init__(self, model: BaseEstimator) -> None:
         super().__init__(model)
-        self.soft = soft
-        self.scale = PREDICTION if self.classes is None else PROBABILITY if soft else MEAN_VOTE
+        class_scale = PROBABILITY if self.soft else MEAN_VOTE
+        self.scale = PREDICTION if self.classes is None else class_scale
+
+    @property
+    def soft(self) -> bool:
+        """Whether the model averages its members' probabilities, and not their votes."""
+        return True
 
     @property
     def member_labels(self) -> np.ndarray:
@@ -33,16 +39,16 @@ class MeanReader(EstimatorReader):
     def total_weight(self) -> float:
         return float(len(self.members))
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         if self.classes is None:
             return super().scores(X)
         return signed(PROBABILITY, self._probability(X)) * self.total_weight
 
-    def _probability(self, X: Any) -> np.ndarray:
+    def _probability(self, X: Table) -> np.ndarray:
         shares = self.model.predict_proba(X)
         return shares[:, 1] if shares.shape[1] == 2 else shares
 
-    def output(self, X: Any, scores: np.ndarray) -> np.ndarray:
+    def output(self, X: Table, scores: np.ndarray) -> np.ndarray:
         if self.classes is None:
             return scores
         mean = scores / self.total_weight
@@ -79,7 +85,7 @@ class MeanReader(EstimatorReader):
                 stump = replace(stump, feature=int(self.member_columns(b)[stump.feature]))
             stumps.append(stump)
         if soft:
-            # A member in doubt spends less than its vote. The rest backs both classes alike.
+            # A soft vote has a size below 1. Two constants that cancel make up the total weight.
             unspent = sum(max(0.0, 1 - max(abs(s.left), abs(s.right))) for s in stumps)
             stumps += [Stump.constant(unspent / 2), Stump.constant(-unspent / 2)]
         return stumps
@@ -92,6 +98,10 @@ class MeanReader(EstimatorReader):
 class StumpReader(MeanReader):
     """One vote, without probabilities."""
 
-    def _probability(self, X: Any) -> np.ndarray:
+    @property
+    def soft(self) -> bool:
+        return False
+
+    def _probability(self, X: Table) -> np.ndarray:
         votes = 1.0 * (self.model.predict(X)[:, None] == self.classes)
         return votes[:, 1] if len(self.classes) == 2 else votes

@@ -1,9 +1,9 @@
 """The tree of one member of an ensemble, ours or scikit-learn's."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.tree import BaseDecisionTree
 
@@ -12,7 +12,7 @@ from .nodes import Nodes
 from .protocol import CategoryStump, Stump
 
 
-def tree_of(member: Any, factor: float = 1.0) -> Nodes:
+def tree_of(member: BaseEstimator, factor: float = 1.0) -> Nodes:
     """A tree whose leaves hold ``factor`` times the member's prediction, or its class shares."""
     if isinstance(member, DummyClassifier) and len(member.classes_) == 1:
         # What a sample of one class gives.
@@ -57,7 +57,9 @@ def _tree_of_stump(member: StumpClassifier, factor: float) -> Nodes:
     return tree if member._left_codes is None else tree.with_categories({0: member._left_codes})
 
 
-def voter_of(member: Any, labels: np.ndarray, weight: float, *, soft: bool = False) -> Nodes:
+def voter_of(
+    member: BaseEstimator, labels: np.ndarray, weight: float, *, soft: bool = False
+) -> Nodes:
     """A tree whose leaves give ``weight`` to one of ``labels``, or if ``soft`` spread it.
 
     With two labels there is one score, which is the second's weight less the first's.
@@ -72,7 +74,9 @@ def voter_of(member: Any, labels: np.ndarray, weight: float, *, soft: bool = Fal
     return replace(tree, value=np.diff(votes) if len(labels) == 2 else votes)
 
 
-def stump_of_voter(member: Any, labels: np.ndarray, weight: float, *, soft: bool = False) -> Stump:
+def stump_of_voter(
+    member: BaseEstimator, labels: np.ndarray, weight: float, *, soft: bool = False
+) -> Stump:
     """The stump of a member that votes for one of two labels."""
     if not isinstance(member, StumpClassifier):
         return voter_of(member, labels, weight, soft=soft).stump()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Nodes:
         none = np.array([-1])
         return cls(none, none, none, np.zeros(1), np.zeros(1, bool), value[None], np.ones(1))
 
-    def with_categories(self, sent_left: Mapping[int, Any]) -> Self:
+    def with_categories(self, sent_left: Mapping[int, Sequence[int] | np.ndarray]) -> Self:
         """The tree in which these nodes send these categories left, and all others right."""
         if not sent_left:
             return self
@@ -122,7 +122,7 @@ class TreeSum:
         return TreeSum(self.start @ sign, trees, self.owners)
 
 
-def float32_threshold(threshold: Any) -> np.ndarray:
+def float32_threshold(threshold: float | np.ndarray) -> np.ndarray:
     """The t for which ``x <= t`` says what ``float32(x) <= threshold`` says, for every float64."""
     threshold = np.asarray(threshold, dtype=np.float64)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -4,13 +4,14 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from ..._base.parameters import check_flag, check_real
 from ..._base.storing import Storable
+from ..._base.types import Table
 from ...trees.engine import goes_left
 
 
@@ -120,11 +121,18 @@ class Reader(Protocol):
     def total_weight(self) -> float:
         """The margin's denominator, which sums the most that each member can add."""
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         """The model's own scores: H(x), shape (n,), or each class's vote weight, shape (n, K)."""
 
-    def features(self, X: Any) -> pd.DataFrame:
+    def features(self, X: Table) -> pd.DataFrame:
         """The named numeric columns that the stumps test, one row for each row of ``X``."""
 
     def stumps(self) -> Sequence[Stump]:
         """Terms that add up to H(x). Raises ``ValueError``, with the reason, if there are none."""
+
+
+@runtime_checkable
+class HasContributions(Protocol):
+    """A user's reader that splits its score among the features itself."""
+
+    def contributions(self, X: Table) -> np.ndarray: ...

@@ -1,12 +1,12 @@
 """The reader of scikit-learn's AdaBoost, whose weights are twice the book's alpha."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils import check_array
 
+from ..._base.types import Table
 from .adaboost import AdaBoostReader
 from .scales import LOG_ODDS, probabilities_on
 
@@ -14,7 +14,7 @@ SUPPORTED = "scikit-learn's AdaBoostClassifier"
 
 
 class SklearnAdaBoostReader(AdaBoostReader):
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         # Each member gives its class 1 and every other -1/(K - 1), and the weights sum to 1.
         decision = super().scores(X) * self.total_weight
         n_classes = len(self.classes)
@@ -22,16 +22,16 @@ class SklearnAdaBoostReader(AdaBoostReader):
             return decision / 2
         return (decision * (n_classes - 1) + self.total_weight) / n_classes
 
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         # Its members were fitted to arrays.
         rows = check_array(X, dtype=None, accept_sparse=["csr", "csc"], ensure_all_finite=False)
         return super().votes(rows)
 
-    def probabilities(self, X: Any, output: np.ndarray) -> np.ndarray | None:
+    def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         # Its softmax of the decision function over K - 1, in which a constant cancels.
         K = len(self.classes)
         return probabilities_on(LOG_ODDS, output / self.total_weight * K / (K - 1) ** 2)
 
 
-def read(model: Any) -> SklearnAdaBoostReader | None:
+def read(model: object) -> SklearnAdaBoostReader | None:
     return SklearnAdaBoostReader(model) if isinstance(model, AdaBoostClassifier) else None

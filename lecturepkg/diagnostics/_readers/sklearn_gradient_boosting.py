@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import logit
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
@@ -19,7 +19,7 @@ SUPPORTED = "scikit-learn's GradientBoostingClassifier and GradientBoostingRegre
 
 
 class SklearnGradientBoostingReader(EstimatorReader, BoostedTrees):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: BaseEstimator) -> None:
         super().__init__(model)
         scales = {"log_loss": LOG_ODDS, "exponential": HALF_LOG_ODDS}
         self.scale = scales.get(model.loss, PREDICTION)
@@ -47,7 +47,7 @@ class SklearnGradientBoostingReader(EstimatorReader, BoostedTrees):
                 yield replace(tree_of(member, self.model.learning_rate), output=k)
 
 
-def read(model: Any) -> SklearnGradientBoostingReader | None:
+def read(model: object) -> SklearnGradientBoostingReader | None:
     if isinstance(model, GradientBoostingClassifier | GradientBoostingRegressor):
         return SklearnGradientBoostingReader(model)
     return None

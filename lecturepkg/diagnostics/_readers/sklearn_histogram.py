@@ -5,11 +5,12 @@ checked against the model's own, which would show a change in their meaning.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from ..._base.types import Table
 from .boosted_trees import BoostedTrees
 from .booster_input import set_bits
 from .fitted import EstimatorReader
@@ -20,7 +21,7 @@ SUPPORTED = "scikit-learn's HistGradientBoostingClassifier and HistGradientBoost
 
 
 class SklearnHistogramReader(EstimatorReader, BoostedTrees):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: BaseEstimator) -> None:
         super().__init__(model)
         if self.classes is not None:
             self.scale = LOG_ODDS
@@ -31,11 +32,11 @@ class SklearnHistogramReader(EstimatorReader, BoostedTrees):
         if model.is_categorical_ is not None:
             self._order = np.argsort(~model.is_categorical_, kind="stable")
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         scores = super().scores(X)
         return np.log(scores) if self.scale == LOG_PREDICTION else scores
 
-    def matrix(self, X: Any) -> np.ndarray:
+    def matrix(self, X: Table) -> np.ndarray:
         return self.model._preprocess_X(X, reset=False)[:, np.argsort(self._order)]
 
     def start(self) -> np.ndarray:
@@ -44,11 +45,12 @@ class SklearnHistogramReader(EstimatorReader, BoostedTrees):
     def trees(self) -> Iterator[Nodes]:
         for predictors in self.model._predictors:
             for k, predictor in enumerate(predictors):
-                yield _nodes(predictor, k).on_columns(self._order)
+                yield _nodes(predictor.nodes, predictor.raw_left_cat_bitsets, k).on_columns(
+                    self._order
+                )
 
 
-def _nodes(predictor: Any, output: int) -> Nodes:
-    nodes = predictor.nodes
+def _nodes(nodes: np.ndarray, sets: np.ndarray, output: int) -> Nodes:
     splits = nodes["is_leaf"] == 0
     tree = Nodes(
         np.where(splits, nodes["left"].astype(np.intp), -1),
@@ -60,12 +62,11 @@ def _nodes(predictor: Any, output: int) -> Nodes:
         nodes["count"],
         output=output,
     )
-    sets = predictor.raw_left_cat_bitsets
     on_categories = np.flatnonzero(splits & (nodes["is_categorical"] != 0)).tolist()
     return tree.with_categories({i: set_bits(sets[nodes["bitset_idx"][i]]) for i in on_categories})
 
 
-def read(model: Any) -> SklearnHistogramReader | None:
+def read(model: object) -> SklearnHistogramReader | None:
     if isinstance(model, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
         return SklearnHistogramReader(model)
     return None

@@ -1,4 +1,4 @@
-"""One feature's stumps merged into a step function, so that the cost does not grow with them."""
+"""A list of stumps regrouped by feature: each feature's stumps merge into one step function."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,10 +11,13 @@ from .protocol import CategoryStump, Stump
 from .stump_list import column_position
 
 
-def regroup(
+def feature_scores(
     stumps: Sequence[Stump], features: pd.DataFrame, place: np.ndarray, n_places: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each reported feature's H_f and the sum of its |alpha|, with the offset's last."""
+    """Each feature's score H_f and the sum of its |alpha| (:prf:ref:`thm-feature-decomposition`).
+
+    Column j of ``features`` is reported at ``place[j]``, and the offset comes last.
+    """
     by_column = defaultdict(list)
     for stump in stumps:
         if alpha_of(stump) != 0:

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.messages import listed
 from ..._base.storing import Storable
+from ..._base.types import Table
 from ..._tables import as_matrix, column_names
 from .protocol import Stump
 
@@ -33,7 +33,7 @@ class StumpList(Storable):
     (array([ 1., -3.]), 3.0)
     """
 
-    def __init__(self, stumps: Iterable[Stump], classes: Sequence[Any] = (-1, 1)) -> None:
+    def __init__(self, stumps: Iterable[Stump], classes: Sequence[Hashable] = (-1, 1)) -> None:
         self._stumps = tuple(stumps)
         if not self._stumps:
             raise ValueError("stumps is empty: a model needs at least one.")
@@ -44,7 +44,7 @@ class StumpList(Storable):
             raise ValueError(f"classes must be two different labels; got {classes!r}.")
         self.total_weight = float(sum(max(abs(s.left), abs(s.right)) for s in self._stumps))
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         """H(x) for each row."""
         features = self.features(X)
         matrix, total = features.to_numpy(), np.zeros(len(features))
@@ -53,7 +53,7 @@ class StumpList(Storable):
             total += stump.score(matrix[:, j])
         return total
 
-    def features(self, X: Any) -> pd.DataFrame:
+    def features(self, X: Table) -> pd.DataFrame:
         """``X`` as floats. The columns of an array are named x0, x1 and so on."""
         matrix = as_matrix(X, allow_nan=True)
         return pd.DataFrame(matrix, columns=column_names(X, matrix.shape[1]), copy=False)
@@ -86,5 +86,5 @@ def _position_of_name(feature: Hashable, columns: pd.Index) -> int:
     return position
 
 
-def read(model: Any) -> StumpList | None:
+def read(model: object) -> StumpList | None:
     return StumpList(model) if isinstance(model, list | tuple) else None

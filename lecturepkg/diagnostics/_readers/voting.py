@@ -11,7 +11,8 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_array
 
 from ... import bagging, trees
-from ..._tables import as_matrix, count_rows, read_new
+from ..._base.types import Table
+from ..._tables import as_matrix, count_rows, read_new, take_columns
 from .mean import MeanReader, StumpReader
 
 VOTERS = (
@@ -31,7 +32,7 @@ _OURS = (
 
 
 class Bagged(MeanReader):
-    """Each member was fitted to a sample that the model remembers. Methods take a ``checked`` X."""
+    """Bagging or a forest, which remembers its members' samples. Methods take a ``checked`` X."""
 
     @property
     def _samples(self) -> Any:
@@ -56,9 +57,9 @@ class Bagged(MeanReader):
 
 
 class Averages(Bagged):
-    """A regressor whose members' predictions can be told apart."""
+    """Bagging or a forest for a number. Each member can be asked for its predictions."""
 
-    def numbers(self, X: Any) -> Iterator[np.ndarray]:
+    def numbers(self, X: Table) -> Iterator[np.ndarray]:
         """Yield each member's predictions."""
         if isinstance(self.model, _OURS):
             return self.model._member_outputs(X)
@@ -67,15 +68,15 @@ class Averages(Bagged):
 
 
 class Members(Bagged):
-    """A classifier whose members' votes can be told apart."""
+    """Bagging or a forest for classes. Each member can be asked for its votes."""
 
     @abstractmethod
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         """Yield each member's votes, as positions in ``classes``."""
 
     @property
     def leaves_are_pure(self) -> bool:
-        """Whether the members are trees that never doubt, so that a soft vote is a hard one."""
+        """Whether the members are trees whose leaves hold one class, so soft votes are hard."""
         for member in self.members:
             if not hasattr(member, "tree_"):
                 return False
@@ -83,7 +84,7 @@ class Members(Bagged):
                 return False
         return True
 
-    def shares(self, X: Any) -> Iterator[np.ndarray]:
+    def shares(self, X: Table) -> Iterator[np.ndarray]:
         """Yield what each member adds to the model's own ``predict_proba``, shape (n, K)."""
         for votes in self.votes(X):
             yield votes[:, None] == np.arange(len(self.classes))
@@ -92,7 +93,7 @@ class Members(Bagged):
     def scores_are_hard_votes(self) -> bool:
         return not self.soft
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         if not self.scores_are_hard_votes:
             return super().scores(X)
         X = self.checked(X)
@@ -106,10 +107,14 @@ class Members(Bagged):
 class BaggingReader(Members):
     """This package's bagging and forests."""
 
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    @property
+    def soft(self) -> bool:
+        return self.model.voting == "soft"
+
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         return self.model._member_votes(X)
 
-    def shares(self, X: Any) -> Iterator[np.ndarray]:
+    def shares(self, X: Table) -> Iterator[np.ndarray]:
         return self.model._member_shares(X) if self.soft else super().shares(X)
 
 
@@ -124,39 +129,41 @@ class SklearnMembers(Members):
     def scores_are_hard_votes(self) -> bool:
         return True
 
-    def output(self, X: Any, scores: np.ndarray) -> np.ndarray:
+    def output(self, X: Table, scores: np.ndarray) -> np.ndarray:
         return self._probability(X) if self.soft else super().output(X, scores)
 
 
 class OwnColumns(MeanReader):
     """scikit-learn's bagging, each of whose members may see its own columns."""
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         X = read_new(self.model, X, for_members=True)
         return check_array(X, dtype=None, accept_sparse=["csr", "csc"], ensure_all_finite=False)
 
     def member_columns(self, b: int) -> np.ndarray:
         return self.model.estimators_features_[b]
 
-    def member_input(self, b: int, X: Any) -> Any:
+    def member_input(self, b: int, X: Table) -> Table:
         columns = self.member_columns(b)
-        return X if np.array_equal(columns, np.arange(X.shape[1])) else X[:, columns]
+        sees_all = np.array_equal(columns, np.arange(self.model.n_features_in_))
+        return X if sees_all else take_columns(X, columns)
 
 
 class SklearnBaggingReader(OwnColumns, SklearnMembers):
-    def __init__(self, model: Any) -> None:
-        super().__init__(model, soft=hasattr(getattr(model, "estimator_", None), "predict_proba"))
+    @property
+    def soft(self) -> bool:
+        return hasattr(self.model.estimator_, "predict_proba")
 
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         for b, member in enumerate(self.model.estimators_):
             yield np.ravel(member.predict(self.member_input(b, X))).astype(np.intp)
 
-    def shares(self, X: Any) -> Iterator[np.ndarray]:
+    def shares(self, X: Table) -> Iterator[np.ndarray]:
         if not self.soft:
             yield from super().shares(X)
             return
         for b, member in enumerate(self.model.estimators_):
-            shares = np.zeros((X.shape[0], len(self.classes)))
+            shares = np.zeros((count_rows(X), len(self.classes)))
             shares[:, member.classes_.astype(np.intp)] = member.predict_proba(
                 self.member_input(b, X)
             )
@@ -166,7 +173,7 @@ class SklearnBaggingReader(OwnColumns, SklearnMembers):
 class Float32Rows(MeanReader):
     """scikit-learn's forests, whose trees compare in float32."""
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         X = read_new(self.model, X, for_members=True)
         X = X if sparse.issparse(X) else as_matrix(X, allow_nan=True, ticks=True)
         # A value too large for float32 becomes infinite, which check_array then reports.
@@ -177,11 +184,11 @@ class Float32Rows(MeanReader):
 
 
 class SklearnForestReader(Float32Rows, SklearnMembers):
-    def shares(self, X: Any) -> Iterator[np.ndarray]:
+    def shares(self, X: Table) -> Iterator[np.ndarray]:
         for b, tree in enumerate(self.model.estimators_):
             yield tree.predict_proba(X, check_input=b == 0)
 
-    def votes(self, X: Any) -> Iterator[np.ndarray]:
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
         for b, tree in enumerate(self.model.estimators_):
             # What the first tree accepts, all accept.
             yield tree.predict(X, check_input=b == 0).astype(np.intp)
@@ -195,25 +202,21 @@ class SklearnBaggingAverages(OwnColumns, Averages):
     pass
 
 
-def read_voters(model: Any) -> Members | None:
-    if isinstance(model, bagging.BaggingClassifier | bagging.RandomForestClassifier):
-        return BaggingReader(model, soft=model.voting == "soft")
-    if isinstance(model, ensemble.RandomForestClassifier | ensemble.ExtraTreesClassifier):
-        return SklearnForestReader(model)
-    if isinstance(model, ensemble.BaggingClassifier):
-        return SklearnBaggingReader(model)
-    return None
-
-
-def read(model: Any) -> MeanReader | None:
+def read(model: object) -> MeanReader | None:
     if isinstance(model, trees.TreeClassifier | trees.TreeRegressor | BaseDecisionTree):
         return MeanReader(model)
     if isinstance(model, trees.StumpClassifier):
-        return StumpReader(model, soft=False)
+        return StumpReader(model)
     if isinstance(model, bagging.BaggingRegressor | bagging.RandomForestRegressor):
         return Averages(model)
     if isinstance(model, ensemble.RandomForestRegressor | ensemble.ExtraTreesRegressor):
         return SklearnForestAverages(model)
     if isinstance(model, ensemble.BaggingRegressor):
         return SklearnBaggingAverages(model)
-    return read_voters(model)
+    if isinstance(model, bagging.BaggingClassifier | bagging.RandomForestClassifier):
+        return BaggingReader(model)
+    if isinstance(model, ensemble.RandomForestClassifier | ensemble.ExtraTreesClassifier):
+        return SklearnForestReader(model)
+    if isinstance(model, ensemble.BaggingClassifier):
+        return SklearnBaggingReader(model)
+    return None

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from ..._base.types import Model, Table
 from ..._tables import check_column_order, names_of
+from .additive import Additive, AnyReader
 from .protocol import Reader, Stump
 
 SUPPORTED = (
@@ -23,13 +25,23 @@ SUPPORTED = (
 )
 
 
+# What a diagnostic takes as its model.
+FittedModel: TypeAlias = Model | Reader | Additive | Sequence[Stump]
+
+
+class Step(Protocol):
+    """A fitted step of a pipeline."""
+
+    def transform(self, X: Table) -> Table: ...
+
+
 @dataclass
 class Wrapping:
-    """What stands between the user and the model."""
+    """What the wrappers do to X before the model gets it, and to the model's prediction."""
 
-    # They prepare X, in this order.
-    steps: list[Any] = field(default_factory=list)
-    # They prepare y, in this order.
+    # The steps that transform X, in order.
+    steps: list[Step] = field(default_factory=list)
+    # The steps that transform y, in order.
     target_steps: list[Any] = field(default_factory=list)
     # A sentence for each wrapper that predicts otherwise than the model inside it.
     notes: list[str] = field(default_factory=list)
@@ -38,7 +50,7 @@ class Wrapping:
     # Among how many settings a search chose this model.
     n_candidates: int = 1
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Table) -> Table:
         """What the model is given."""
         try:
             return reduce(lambda rows, step: step.transform(rows), self.steps, X)
@@ -75,7 +87,7 @@ class Wrapping:
         return [f"{name} ({k + 1})" if k else name for name, k in zip(names, repeats, strict=True)]
 
 
-def unwrap(model: Any) -> tuple[Wrapping, Any]:
+def unwrap(model: object) -> tuple[Wrapping, object]:
     """What the wrappers do, and the model inside them all."""
     wrapping = Wrapping()
     while (inner := _open(model, wrapping)) is not None:
@@ -83,7 +95,7 @@ def unwrap(model: Any) -> tuple[Wrapping, Any]:
     return wrapping, model
 
 
-def _open(model: Any, wrapping: Wrapping) -> Any:
+def _open(model: object, wrapping: Wrapping) -> object:
     """Record what one wrapper does and return what it holds; ``None`` if it is no wrapper."""
     if isinstance(model, FrozenEstimator):
         return model.estimator
@@ -138,7 +150,7 @@ def _open(model: Any, wrapping: Wrapping) -> Any:
 class PipelineReader:
     """The reader of a pipeline's last step, seen through the steps before it."""
 
-    def __init__(self, wrapping: Wrapping, last: Reader) -> None:
+    def __init__(self, wrapping: Wrapping, last: AnyReader) -> None:
         self.wrapping = wrapping
         self.last = last
         self.classes = last.classes
@@ -146,18 +158,17 @@ class PipelineReader:
         if hasattr(last, "precision"):
             self.precision = last.precision
 
-    def scores(self, X: Any) -> np.ndarray:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 0.1.0 stored only the steps.
+        wrapping = state.get("wrapping") or Wrapping(state["steps"])
+        vars(self).update(vars(PipelineReader(wrapping, state["last"])))
+
+    def scores(self, X: Table) -> np.ndarray:
         return self.last.scores(self.wrapping.transform(X))
 
-    def features(self, X: Any) -> pd.DataFrame:
+    def features(self, X: Table) -> pd.DataFrame:
         features = self.last.features(self.wrapping.transform(X))
         return features.set_axis(self.wrapping.names(list(features.columns)), axis="columns")
 
     def stumps(self) -> Sequence[Stump]:
         return self.last.stumps()
-
-    @property
-    def contributions(self) -> Any:
-        """Present only if the last step has it."""
-        of_last = self.last.contributions  # type: ignore[attr-defined]
-        return lambda X: of_last(self.wrapping.transform(X))

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from ..._base.messages import warn
+from ..._base.types import Table
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import (
     as_floats,
@@ -67,17 +68,17 @@ class XGBoostReader(BoostedTrees):
             self.classes = None
             self.scale = LOG_PREDICTION if objective in _LOGARITHMIC else PREDICTION
 
-    def checked(self, X: Any) -> Any:
+    def checked(self, X: Table) -> Table:
         def stored(name: Any) -> str:
             return " ".join(map(str, name)) if isinstance(columns, pd.MultiIndex) else str(name)
 
         columns = getattr(X, "columns", None)
         return checked_rows(X, self._booster.num_features(), self._booster.feature_names, stored)
 
-    def names(self, X: Any) -> list[Hashable]:
+    def names(self, X: Table) -> list[Hashable]:
         return feature_names(X, self._booster.feature_names)
 
-    def scores(self, X: Any) -> np.ndarray:
+    def scores(self, X: Table) -> np.ndarray:
         import xgboost
 
         X = self.checked(X)
@@ -95,12 +96,13 @@ class XGBoostReader(BoostedTrees):
             scores = self._booster.predict(rows, output_margin=True, validate_features=False)
         return one_score_for_two_classes(scores)
 
-    def matrix(self, X: Any) -> np.ndarray:
-        if sparse.issparse(X):
+    def matrix(self, X: Table) -> np.ndarray:
+        if isinstance(X, sparse.sparray | sparse.spmatrix):
             # To XGBoost an entry that is not stored is missing, not 0.
             stored = X.tocoo()
-            X = np.full(X.shape, np.nan)
-            X[stored.row, stored.col] = stored.data
+            filled = np.full(stored.shape, np.nan)
+            filled[stored.row, stored.col] = stored.data
+            X = filled
         matrix = as_floats(with_codes(X, self._codes))
         if not pd.isna(self._missing):
             with np.errstate(over="ignore"):
@@ -198,7 +200,7 @@ def _nodes(tree: dict[str, Any], weight: float, output: int) -> Nodes:
     )
 
 
-def read(model: Any) -> XGBoostReader | None:
+def read(model: object) -> XGBoostReader | None:
     # Whoever has such a model has imported the library.
     library = sys.modules.get("xgboost")
     if library and isinstance(model, library.XGBModel | library.Booster):

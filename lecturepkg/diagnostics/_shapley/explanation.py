@@ -1,5 +1,6 @@
 """Each row's score as a base plus one value for each feature."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,7 +42,7 @@ class Explanation(TableDisplay):
     scale: str
     note: str = ""
 
-    def of_class(self, label: Any) -> "Explanation":
+    def of_class(self, label: Hashable) -> "Explanation":
         """The explanation of one of K classes' scores, with values of shape (n, p)."""
         if self.classes is None or self.values.ndim == 2:
             raise ValueError("This explanation has one score, and of_class chooses among several.")

@@ -172,7 +172,10 @@ def _walk_tree(
     in_use: np.ndarray,
     phi: np.ndarray,
 ) -> None:
-    """Add tree b's part to ``phi``, for the first n rows of the block."""
+    """Add tree b's Shapley values (:prf:ref:`thm-own-shapley`) to ``phi``, for n rows of the block.
+
+    The formula is at the top of this file.
+    """
     n_points = walk.n_points[b]
     t = rules[n_points, 0, :n_points]
     w = rules[n_points, 1, :n_points]

@@ -1,13 +1,13 @@
-"""Tree Shapley values of a sum of trees: the trees packed for the kernel, and the rows in runs."""
+"""Tree Shapley values of a sum of trees: this packs the trees and the rows for the kernel."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import roots_legendre
 from sklearn.utils import gen_batches
 
+from ..._base.types import Table
 from ..._runtime.threads import ThreadTeam
 from ..._tables import count_rows, take_rows
 from .._readers.nodes import Nodes, TreeSum, float32_threshold
@@ -24,9 +24,13 @@ _RUN_WORK = 2**28
 
 
 def shapley_values(
-    model: TreeSum, X: Any, matrix: Callable[[Any], np.ndarray], n_features: int, n_jobs: int | None
+    model: TreeSum,
+    X: Table,
+    matrix: Callable[[Table], np.ndarray],
+    n_features: int,
+    n_jobs: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The values, of shape (n, features, outputs), and the base to which they add.
+    """The values of :prf:ref:`thm-own-shapley`, of shape (n, features, outputs), and their base.
 
     ``matrix`` turns some rows of X into the floats that the trees test.
     """
@@ -56,7 +60,7 @@ def shapley_values(
 
 
 def leaf_counts(
-    trees: Sequence[Nodes], X: Any, matrix: Callable[[Any], np.ndarray], n_columns: int
+    trees: Sequence[Nodes], X: Table, matrix: Callable[[Table], np.ndarray], n_columns: int
 ) -> list[np.ndarray]:
     """For each tree, how many rows of X end in each node."""
     forest = _packed(trees, np.arange(n_columns))
@@ -67,9 +71,9 @@ def leaf_counts(
 
 
 def _runs(
-    X: Any, matrix: Callable[[Any], np.ndarray], n_columns: int, most_rows: int
+    X: Table, matrix: Callable[[Table], np.ndarray], n_columns: int, most_rows: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    X = X.tocsr() if sparse.issparse(X) else X
+    X = X.tocsr() if isinstance(X, sparse.sparray | sparse.spmatrix) else X
     for rows in gen_batches(count_rows(X), max(1, min(most_rows, _RUN_VALUES // n_columns))):
         run = np.require(matrix(take_rows(X, rows)), np.float64, ["C", "W"])
         if run.shape != (rows.stop - rows.start, n_columns):
@@ -77,7 +81,9 @@ def _runs(
         yield rows, run
 
 
-def _players(owners: Sequence[tuple[int, ...]] | None, n_features: int) -> tuple[np.ndarray, Any]:
+def _players(
+    owners: Sequence[tuple[int, ...]] | None, n_features: int
+) -> tuple[np.ndarray, sparse.csr_array | None]:
     """Each column's player, and the part of each player's value that goes to each feature.
 
     Columns that derive from the same features are one player, whose value they share equally.

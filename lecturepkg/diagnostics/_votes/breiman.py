@@ -1,9 +1,9 @@
 """Strength, correlation and the chain of inequalities that ends in Breiman's bound."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,13 @@ import pandas as pd
 from ..._base.display import TableDisplay
 from ..._base.messages import listed, warn
 from ..._base.parameters import check_flag
-from ..._tables import count_rows
-from .._margins.margin import true_classes
-from .._readers import voting
-from .._readers.wrappers import Wrapping, unwrap
-from .out_of_bag import are_the_training_rows, left_out_rows
+from ..._base.types import Labels, Table
+from .._readers.choosing import UnsupportedModelError
+from .._readers.reading import Reading, open_model
+from .._readers.voting import VOTERS, Members
+from .._readers.wrappers import FittedModel
+from .out_of_bag import left_out_rows
+from .training_rows import are_the_training_rows
 from .vote_table import Tally, encode_votes, stack_votes, tally
 
 _FORMULAS = {
@@ -118,7 +120,7 @@ class BreimanBound(TableDisplay):
         return " ".join(remarks)
 
 
-def breiman_bound(model: Any, X: Any, y: Any, *, oob: bool = False) -> BreimanBound:
+def breiman_bound(model: FittedModel, X: Table, y: Labels, *, oob: bool = False) -> BreimanBound:
     r"""A voting ensemble's strength :math:`s`, its correlation :math:`\bar\rho`, and the bound
 
     .. math:: \mathbb{P}(M \le 0) \le \bar\rho \, \frac{1 - s^2}{s^2} \qquad (s > 0).
@@ -169,31 +171,25 @@ def breiman_bound(model: Any, X: Any, y: Any, *, oob: bool = False) -> BreimanBo
     >>> round(result.strength, 1), result.error < result.cantelli < result.bound
     (0.7, True)
     """
+    return breiman_bound_of(open_model(model, X), y, oob)
+
+
+def breiman_bound_of(reading: Reading, y: Labels, oob: bool) -> BreimanBound:
+    """:func:`breiman_bound`, of a model that is open."""
     oob = check_flag("oob", oob)
-    wrapping, last = unwrap(model)
-    reader = voting.read_voters(last)
-    if reader is None:
-        raise no_equal_votes(last)
-    inputs = reader.checked(wrapping.transform(X))
-    truth = true_classes(reader, X, y, count_rows(inputs))
-    return bound_of_members(reader, wrapping, inputs, truth, oob=oob)
-
-
-def bound_of_members(
-    reader: voting.Members, wrapping: Wrapping, inputs: Any, truth: np.ndarray, *, oob: bool
-) -> BreimanBound:
-    """The chain, from rows that a pipeline has prepared and the reader has checked."""
+    reader = require_equal_votes(reading)
+    truth = reading.truth(y)
     n_classes = len(reader.classes)
-    table = stack_votes(reader.votes(inputs), len(reader.model.estimators_), n_classes)
+    table = stack_votes(reader.votes(reading.rows), len(reader.members), n_classes)
     if oob:
-        table[~left_out_rows(reader, wrapping, inputs, truth)] = n_classes
-    elif are_the_training_rows(reader, inputs, truth):
+        table[~left_out_rows(reading, truth)] = n_classes
+    elif are_the_training_rows(reading, truth):
         warn(
             "X holds the rows that the model was fitted on, and most members have seen each of "
             "them, so the strength and the bound flatter it. Use oob=True, or held-out rows."
         )
     counts = tally(table, truth, n_classes)
-    result = _chain(counts, oob=oob)
+    result = breiman_chain(counts, oob=oob)
     if result.coverage < 1:
         skipped = np.bincount(truth, counts.voters == 0)
         sizes = np.bincount(truth)
@@ -207,7 +203,7 @@ def bound_of_members(
     return result
 
 
-def breiman_bound_from_votes(votes: Any, y: Any) -> BreimanBound:
+def breiman_bound_from_votes(votes: Table, y: Labels) -> BreimanBound:
     r"""The chain up to :math:`\bar\rho (1 - s^2) / s^2`, for any table of equal votes.
 
     This is :func:`breiman_bound` for members of any origin. Derived in
@@ -234,27 +230,36 @@ def breiman_bound_from_votes(votes: Any, y: Any) -> BreimanBound:
     >>> round(result.strength, 3), result.correlation, result.bound
     (0.333, 0.0, 0.0)
     """
-    return _chain(tally(*encode_votes(votes, y)), oob=False)
+    return breiman_chain(tally(*encode_votes(votes, y)), oob=False)
 
 
-def no_equal_votes(model: Any) -> TypeError:
-    """The refusal of a model that is not bagging or a forest of classifiers."""
-    return TypeError(
-        f"Cannot read equal votes from a model of type {type(model).__name__}. Supported are "
-        f"{voting.VOTERS}, also in a Pipeline or a fitted search. For any other ensemble, "
+def require_equal_votes(reading: Reading) -> Members:
+    """The reader of bagging or a forest of classifiers, or else a refusal."""
+    with suppress(UnsupportedModelError):
+        if isinstance(reading.reader, Members):
+            return reading.reader
+    raise TypeError(
+        f"Cannot read equal votes from a model of type {type(reading.inner).__name__}. Supported "
+        f"are {VOTERS}, also in a Pipeline or a fitted search. For any other ensemble, "
         "pass its members' predictions to breiman_bound_from_votes."
     )
 
 
-def _chain(counts: Tally, *, oob: bool) -> BreimanBound:
+def breiman_chain(counts: Tally, *, oob: bool) -> BreimanBound:
+    """The strength s, the correlation rho, and each link of the proof of :prf:ref:`thm-breiman`.
+
+    ``chebyshev`` is :prf:ref:`thm-breiman-lemma`, and ``cantelli`` is its sharper form
+    (:prf:ref:`thm-breiman-cantelli`). By :prf:ref:`thm-breiman-covariance`, rho comes from the
+    margin's variance, so no table of pairs is needed.
+    """
     covered, active = counts.voters > 0, counts.cast > 0
     lead, voters = counts.lead[covered], counts.voters[covered]
     right, rival, cast = counts.right[active], counts.rival[active], counts.cast[active]
 
     s = _exact_mean(lead, voters)
     variance = float(np.mean((lead / voters - s) ** 2))
-    # Var m = p1 + p2 - (p1 - p2)^2 for the shares of right and rival votes. Integers cannot cancel
-    # to a negative number.
+    # Var m = p1 + p2 - (p1 - p2)^2 for the shares of right and rival votes. In whole counts,
+    # rounding cannot make it negative.
     sd = np.sqrt(cast * (right + rival) - (right - rival) ** 2) / cast
     if variance > 0 and not sd.any():
         raise ValueError(

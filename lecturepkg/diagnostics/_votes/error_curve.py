@@ -1,23 +1,24 @@
 """The error of an ensemble's first members, as they are added one by one."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.messages import warn
 from ..._base.parameters import check_flag
-from ..._tables import as_targets, check_aligned, count_rows, positions_of_labels
-from .._readers import read_rows
+from ..._base.types import Table, Vector
+from ..._tables import positions_of_labels
+from .._readers.reading import Reading, open_model
 from .._readers.sklearn_adaboost import SklearnAdaBoostReader
 from .._readers.voting import Averages, Bagged, Members
-from .._readers.wrappers import Wrapping
-from .out_of_bag import are_the_training_rows, left_out_rows, no_bags
+from .._readers.wrappers import FittedModel
+from .out_of_bag import left_out_rows
 from .poll import Poll
+from .training_rows import are_the_training_rows
 
 
-def error_by_size(model: Any, X: Any, y: Any, *, oob: bool = False) -> pd.Series:
+def error_by_size(model: FittedModel, X: Table, y: Vector, *, oob: bool = False) -> pd.Series:
     """The error of the first 1, 2, ... members: the error rate, or the mean squared error.
 
     The members are combined as ``predict`` combines them, so on held-out rows the last entry is
@@ -54,15 +55,12 @@ def error_by_size(model: Any, X: Any, y: Any, *, oob: bool = False) -> pd.Series
     >>> len(errors), bool(errors[100] < errors[5])
     (100, True)
     """
-    wrapping, reader, rows = read_rows(model, X)
-    check_aligned(X, y=y)
-    return curve_of_model(reader, wrapping, rows, y, oob=oob)
+    return error_curve(open_model(model, X), y, oob)
 
 
-def require_stages(reader: Any) -> None:
+def require_stages(reading: Reading) -> None:
     """Refuse a model whose first members cannot be asked on their own."""
-    model = getattr(reader, "model", reader)
-    if not isinstance(reader, Bagged) and not hasattr(model, "staged_predict"):
+    if not isinstance(reading.reader, Bagged) and not hasattr(reading.inner, "staged_predict"):
         raise TypeError(
             "This model's first members cannot be asked on their own. "
             "Supported are lecturepkg's and scikit-learn's bagging, forests and boosting, and "
@@ -70,20 +68,17 @@ def require_stages(reader: Any) -> None:
         )
 
 
-def curve_of_model(reader: Any, wrapping: Wrapping, X: Any, y: Any, *, oob: bool) -> pd.Series:
-    """From rows that a pipeline has prepared and the reader has checked."""
+def error_curve(reading: Reading, y: Vector, oob: bool) -> pd.Series:
+    """The error of the first 1, 2, ... members, whose mean is :prf:ref:`thm-guarantees-size`."""
     oob = check_flag("oob", oob)
-    require_stages(reader)
-    n_rows = count_rows(X)
-    is_number = reader.classes is None
-    truth = as_targets(y, n_rows) if is_number else positions_of_labels(y, reader.classes, n_rows)
-    target = wrapping.transform_target(truth)
+    require_stages(reading)
+    truth = reading.truth(y)
+    n_rows = len(truth)
+    is_number = reading.classes is None
     left_out = None
     if oob:
-        if not isinstance(reader, Bagged):
-            raise no_bags(reader)
-        left_out = left_out_rows(reader, wrapping, X, target)
-    elif isinstance(reader, Bagged) and are_the_training_rows(reader, X, target):
+        left_out = left_out_rows(reading, truth)
+    elif isinstance(reading.reader, Bagged) and are_the_training_rows(reading, truth):
         warn(
             "X holds the rows that the model was fitted on, so these errors flatter it. "
             "Use oob=True, or held-out rows."
@@ -91,14 +86,14 @@ def curve_of_model(reader: Any, wrapping: Wrapping, X: Any, y: Any, *, oob: bool
 
     errors = []
     judged = np.full(n_rows, not oob)
-    for b, predicted in enumerate(_stages(reader, X, truth, left_out)):
+    for b, predicted in enumerate(_stages(reading, truth, left_out)):
         if left_out is not None:
             judged |= left_out[b]
         if not judged.any():
             errors.append(np.nan)
         elif is_number:
             errors.append(
-                np.mean((wrapping.restore_target(predicted[judged]) - truth[judged]) ** 2)
+                np.mean((reading.wrapping.restore_target(predicted[judged]) - truth[judged]) ** 2)
             )
         else:
             errors.append(np.mean(predicted[judged] != truth[judged]))
@@ -114,9 +109,11 @@ def curve_of_model(reader: Any, wrapping: Wrapping, X: Any, y: Any, *, oob: bool
 
 
 def _stages(
-    reader: Any, X: Any, truth: np.ndarray, left_out: np.ndarray | None
+    reading: Reading, truth: np.ndarray, left_out: np.ndarray | None
 ) -> Iterator[np.ndarray]:
     """Yield what the first members predict: numbers, or positions among the classes."""
+    reader = reading.reader
+    X = reading.rows
     # The staged_predict of scikit-learn's AdaBoost drops X's names, and then warns of that.
     if isinstance(reader, Members | SklearnAdaBoostReader):
         poll = Poll.of_model(reader, X, truth, left_out)
@@ -132,6 +129,6 @@ def _stages(
             n_voters += counts
             yield total / np.maximum(n_voters, 1)
     else:
-        for predicted in map(np.ravel, reader.model.staged_predict(X)):
+        for predicted in map(np.ravel, reading.inner.staged_predict(X)):
             is_number = reader.classes is None
             yield predicted if is_number else positions_of_labels(predicted, reader.classes, None)

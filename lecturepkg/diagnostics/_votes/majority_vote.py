@@ -1,14 +1,13 @@
 """The error of a majority vote whose members err independently."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._base.messages import listed
+from ..._base.types import Vector
 from ..._tables import as_targets
 
 
-def majority_vote_error(error_rates: Any) -> float:
+def majority_vote_error(error_rates: Vector) -> float:
     r"""The chance that a vote between two classes is wrong, if its members err independently.
 
     With :math:`S` the number of wrong votes among :math:`B`, this is
@@ -37,10 +36,11 @@ def majority_vote_error(error_rates: Any) -> float:
     >>> round(majority_vote_error([0.05, 0.4, 0.4]), 3)
     0.184
     """
-    if np.ndim(error_rates) != 1 or len(error_rates) == 0:
+    shape = np.asarray(error_rates).shape
+    if len(shape) != 1 or shape == (0,):
         raise ValueError(
             "error_rates must hold one rate for each member, such as [0.3] * 11; "
-            f"got shape {np.shape(error_rates)}."
+            f"got shape {shape}."
         )
     rates = as_targets(error_rates, None, "error_rates")
     if (outside := (rates < 0) | (rates > 1)).any():

@@ -1,4 +1,4 @@
-"""Which rows each member left out, and whether some rows are the ones that a model was fitted on.
+"""Which rows each member of bagging or a forest left out.
 
 A model remembers its samples as row numbers. Given other rows, or the same in another order, the
 "out-of-bag" votes would include in-bag ones and flatter it, with no sign that anything is wrong.
@@ -6,8 +6,6 @@ Here ``truth`` holds the targets, or for classes their positions.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
 
 import numpy as np
 from sklearn.decomposition import NMF, MiniBatchNMF
@@ -16,28 +14,31 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from ..._base.messages import warn
-from .._readers.additive import Additive
+from .._readers.reading import Reading
 from .._readers.voting import Bagged
-from .._readers.wrappers import Wrapping
+from .._readers.wrappers import Step
 from .replay import OtherRowsError, not_the_training_rows, replay_the_fit
-from .training_rows import fills_the_leaves
 
 # These steps give the training rows other values in fit than they do afterwards.
 _UNREPEATABLE = (TargetEncoder, NMF, MiniBatchNMF)
 _OR_HELD_OUT = "Pass held-out rows and oob=False."
 
 
-def no_bags(reader: Any) -> ValueError:
-    """The refusal of ``oob=True`` for a model that is neither bagging nor a forest."""
-    name = type(getattr(reader, "model", reader)).__name__.removesuffix("Reader")
-    return ValueError(
-        f"oob=True needs bagging or a forest, and the model is of type {name}. A boosted member "
-        f"depends on every row through the members before it, so none is left out. {_OR_HELD_OUT}"
-    )
+def require_bags(reading: Reading) -> Bagged:
+    """The reader of bagging or a forest, or else the refusal of ``oob=True``."""
+    if not isinstance(reading.reader, Bagged):
+        raise ValueError(
+            f"oob=True needs bagging or a forest, and the model is of type "
+            f"{type(reading.inner).__name__}. A boosted member depends on every row through the "
+            f"members before it, so none is left out. {_OR_HELD_OUT}"
+        )
+    return reading.reader
 
 
-def left_out_rows(reader: Bagged, wrapping: Wrapping, X: Any, truth: np.ndarray) -> np.ndarray:
+def left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
     """Booleans of shape (B, n), after checking that X and ``truth`` are the training rows."""
+    reader = require_bags(reading)
+    wrapping = reading.wrapping
     if wrapping.is_resampled:
         raise ValueError(
             "A step of the pipeline resampled the training rows, so the members' samples are not "
@@ -67,7 +68,8 @@ def left_out_rows(reader: Bagged, wrapping: Wrapping, X: Any, truth: np.ndarray)
         )
     repeatable = not any(isinstance(step, _UNREPEATABLE) for step in steps)
     try:
-        replay_the_fit(reader, X, truth, samples, repeatable=repeatable)
+        target = wrapping.transform_target(truth)
+        replay_the_fit(reader, reading.rows, target, samples, repeatable=repeatable)
     except OtherRowsError as error:
         if not steps:
             raise
@@ -78,16 +80,14 @@ def left_out_rows(reader: Bagged, wrapping: Wrapping, X: Any, truth: np.ndarray)
     return left_out
 
 
-def independent_left_out_rows(
-    reader: Bagged, wrapping: Wrapping, X: Any, truth: np.ndarray
-) -> np.ndarray:
-    """As ``left_out_rows``, for a guarantee: each member's must be a fair test of that member."""
-    if not reader.draws_evenly:
+def independent_left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
+    """As ``left_out_rows``, for a guarantee, which needs them to be independent of the member."""
+    if not require_bags(reading).draws_evenly:
         raise ValueError(
             "The model was fitted with sample_weight or class_weight, so the rows that a member "
             f"left out are not a fair sample, and no guarantee follows from them. {_OR_HELD_OUT}"
         )
-    fitted_here = [step for step in wrapping.steps if not isinstance(step, FrozenEstimator)]
+    fitted_here = [step for step in reading.wrapping.steps if not isinstance(step, FrozenEstimator)]
     for step in _estimators_in(fitted_here):
         needs_y = hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required
         # A univariate selector's tags allow for a score that ignores y, which few do.
@@ -96,28 +96,7 @@ def independent_left_out_rows(
                 f"The pipeline's {type(step).__name__} learned from y on every training row, so no "
                 f"row is left out of any member, and no guarantee follows. {_OR_HELD_OUT}"
             )
-    return left_out_rows(reader, wrapping, X, truth)
-
-
-def are_the_training_rows(reader: Additive, X: Any, truth: np.ndarray) -> bool:
-    """Whether there is evidence that the model was fitted on these rows."""
-    if isinstance(reader, Bagged) and reader.n_training_rows == len(truth):
-        samples = reader.model.estimators_samples_
-        with suppress(OtherRowsError):
-            if len(samples) == len(reader.members) and replay_the_fit(reader, X, truth, samples):
-                return True
-    return bool(fills_the_leaves(reader, X))
-
-
-def require_held_out(reader: Any, wrapping: Wrapping, X: Any, y: np.ndarray) -> None:
-    """Refuse, for a guarantee, rows that the model is known to have seen."""
-    truth = wrapping.transform_target(y)
-    if isinstance(reader, Additive) and are_the_training_rows(reader, X, truth):
-        remedy = " Use oob=True." if isinstance(reader, Bagged) else ""
-        raise ValueError(
-            "A guarantee needs held-out rows, and these are the rows that the model was fitted "
-            f"on, so its errors on them are too small.{remedy}"
-        )
+    return left_out_rows(reading, truth)
 
 
 def _complements(samples: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
@@ -129,7 +108,7 @@ def _complements(samples: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
     return left_out
 
 
-def _estimators_in(steps: list[Any]) -> list[Any]:
+def _estimators_in(steps: list[Step]) -> list[object]:
     """The steps, and whatever they hold as parameters."""
     held = [step.get_params().values() for step in steps if hasattr(step, "get_params")]
     return [*steps, *(each for values in held for each in values if not isinstance(each, type))]

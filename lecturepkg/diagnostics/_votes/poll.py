@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from sklearn.utils import gen_batches
 
 from ..._base.limits import Limit
+from ..._base.types import Table
 from .._readers.adaboost import AdaBoostReader
 from .._readers.voting import Members
 from .vote_table import stack_votes
@@ -48,7 +48,7 @@ class Poll:
     def of_model(
         cls,
         reader: Members | AdaBoostReader,
-        X: Any,
+        X: Table,
         truth: np.ndarray,
         left_out: np.ndarray | None,
     ) -> "Poll":

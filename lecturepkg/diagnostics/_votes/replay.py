@@ -1,17 +1,18 @@
 """Checking, by what the members recorded in the fit, that some rows are the training rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn.base import BaseEstimator
 from sklearn.tree import BaseDecisionTree
 
+from ..._base.types import Table
 from ..._tables import take_rows
 from ...trees import TreeClassifier, TreeRegressor
 from .._readers.voting import Averages, Bagged, Members
 
-# A row escapes ten bootstrap samples once in 20,000 times.
+# The chance that a row is in none of ten bootstrap samples is 1 in 20,000.
 _TREES_EXAMINED = 10
 _ROWS_REPLAYED = 200
 _TREES = (TreeClassifier, TreeRegressor, BaseDecisionTree)
@@ -32,7 +33,7 @@ def not_the_training_rows(evidence: str) -> OtherRowsError:
 
 def replay_the_fit(
     reader: Bagged,
-    X: Any,
+    X: Table,
     truth: np.ndarray,
     samples: Sequence[np.ndarray],
     *,
@@ -55,9 +56,9 @@ def replay_the_fit(
 
 
 def _check_nodes(
-    reader: Bagged, X: Any, truth: np.ndarray, samples: dict[int, np.ndarray], at_leaves: bool
+    reader: Bagged, X: Table, truth: np.ndarray, samples: dict[int, np.ndarray], at_leaves: bool
 ) -> None:
-    """Send some trees' samples down them again: each leaf, or root, must get what it got then."""
+    """Send some trees' samples down them again, and compare with what their nodes recorded."""
     recorded, found = [], []
     where = "leaves" if at_leaves else "trees"
     for b, drawn in samples.items():
@@ -95,7 +96,9 @@ def _check_nodes(
         raise not_the_training_rows(f"y does not give the {where} the classes that they hold")
 
 
-def _values_agree(member: Any, ends: np.ndarray, y: np.ndarray, copies: np.ndarray) -> np.ndarray:
+def _values_agree(
+    member: BaseEstimator, ends: np.ndarray, y: np.ndarray, copies: np.ndarray
+) -> np.ndarray:
     """For each node, whether its value could have come from the targets that end in it."""
     tree = member.tree_
     value = tree.value.ravel()
@@ -112,7 +115,7 @@ def _values_agree(member: Any, ends: np.ndarray, y: np.ndarray, copies: np.ndarr
     return (below > 0) & (above > 0)
 
 
-def _class_weights_of_nodes(member: Any, labels: np.ndarray) -> np.ndarray:
+def _class_weights_of_nodes(member: BaseEstimator, labels: np.ndarray) -> np.ndarray:
     tree = member.tree_
     weights = np.zeros((len(tree.feature), len(labels)))
     shares = tree.value.reshape(len(weights), -1)
@@ -128,7 +131,7 @@ def _labels_agree(recorded: np.ndarray, found: np.ndarray) -> bool:
 
 
 def _check_recorded_estimate(
-    reader: Bagged, X: Any, samples: Sequence[np.ndarray], n_rows: int
+    reader: Bagged, X: Table, samples: Sequence[np.ndarray], n_rows: int
 ) -> bool:
     """Compute a few rows of the model's own out-of-bag estimate again, if it has one."""
     name = "oob_prediction_" if reader.classes is None else "oob_decision_function_"

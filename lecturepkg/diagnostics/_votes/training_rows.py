@@ -1,47 +1,34 @@
-"""Telling from a model's leaves whether some rows are those it was fitted on, in any order."""
+"""Whether a model was fitted on some rows. ``truth`` is as from ``Reading.truth``."""
 
-from itertools import islice
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 
-from ..._tables import count_rows
-from .._readers.additive import Additive
-from .._shapley.values import leaf_counts
-
-_TREES_EXAMINED = 10
-# If new rows would miss this many leaves on average, they miss none about once in three million.
-_DECISIVE_MISSES = 15
-# Shares that agree in fewer leaves than this may do so by chance, or by stratification.
-_DECISIVE_LEAVES = 8
+from .._readers.reading import Reading
+from .._readers.voting import Bagged
+from .leaves import fills_the_leaves
+from .replay import OtherRowsError, replay_the_fit
 
 
-def fills_the_leaves(reader: Additive, X: Any) -> bool | None:
-    """Whether X shows itself to be the training rows; ``None`` if the members are not trees.
+def are_the_training_rows(reading: Reading, truth: np.ndarray | None) -> bool | None:
+    """Whether there is evidence that the model was fitted on these rows; ``None`` without trees."""
+    reader = reading.trees
+    if truth is not None and isinstance(reader, Bagged) and reader.n_training_rows == len(truth):
+        samples = reader.model.estimators_samples_
+        target = reading.wrapping.transform_target(truth)
+        with suppress(OtherRowsError):
+            if len(samples) == len(reader.members) and replay_the_fit(
+                reader, reading.rows, target, samples
+            ):
+                return True
+    return fills_the_leaves(reader, reading.rows) if reader else None
 
-    Two things give them away. Trees that saw every row hold X's own shares in their leaves. And
-    in trees with many small leaves, only the training rows reach every one.
-    """
-    try:
-        trees = list(islice(reader.trees(), _TREES_EXAMINED))
-    except ValueError:
-        return None
-    if not trees:
-        return None
-    n_columns = len(reader.owners() or reader.names(X))
-    n_rows = count_rows(X)
-    matched = 0
-    missed = 0
-    expected_misses = 0.0
-    for tree, counts in zip(trees, leaf_counts(trees, X, reader.matrix, n_columns), strict=True):
-        leaves = (tree.left < 0) & (tree.cover > 0)
-        expected = n_rows * tree.cover[leaves] / tree.cover[leaves].sum()
-        found = counts[leaves]
-        if np.ptp(expected) > 0 and np.allclose(found, expected, rtol=1e-4, atol=0):
-            matched += len(found)
-        missed += int(np.count_nonzero(found == 0))
-        expected_misses += np.exp(-expected).sum()
-    if matched >= _DECISIVE_LEAVES:
-        return True
-    # Boosting weights its leaves, so there a light leaf need not be a small one.
-    return bool(reader.covers_count_rows and missed == 0 and expected_misses > _DECISIVE_MISSES)
+
+def require_held_out(reading: Reading, truth: np.ndarray) -> None:
+    """Refuse, for a guarantee, rows that the model is known to have seen."""
+    if are_the_training_rows(reading, truth):
+        remedy = " Use oob=True." if isinstance(reading.reader, Bagged) else ""
+        raise ValueError(
+            "A guarantee needs held-out rows, and these are the rows that the model was fitted "
+            f"on, so its errors on them are too small.{remedy}"
+        )

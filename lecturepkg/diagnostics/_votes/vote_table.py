@@ -3,7 +3,7 @@
 A table holds positions among the K classes. The position K means that the member abstains.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..._base.limits import CLASSES
 from ..._base.messages import listed
+from ..._base.types import Labels, Table
 from ..._tables import as_pandas, as_vector
 
 # Votes handled at a time: few enough that the temporary arrays stay in the processor's cache.
@@ -74,7 +75,7 @@ def stack_votes(member_votes: Iterable[np.ndarray], n_members: int, n_classes: i
     return table
 
 
-def encode_votes(votes: Any, y: Any) -> tuple[np.ndarray, np.ndarray, int]:
+def encode_votes(votes: Table, y: Labels) -> tuple[np.ndarray, np.ndarray, int]:
     """The table, each row's true position and K, from labels. Classes are in sorted order."""
     labels = _as_label_table(as_pandas(votes))
     truth = as_vector(y, None)
@@ -102,7 +103,7 @@ def encode_votes(votes: Any, y: Any) -> tuple[np.ndarray, np.ndarray, int]:
     return stack_votes(members, n_members, len(classes)), positions(truth), len(classes)
 
 
-def _as_label_table(votes: Any) -> np.ndarray:
+def _as_label_table(votes: Table) -> np.ndarray:
     wanted = "votes must be a table of labels, of shape (members, rows)"
     if np.ma.is_masked(votes):
         raise ValueError(f"{wanted}; some are masked. Every member must vote on every row.")
@@ -133,7 +134,7 @@ def _distinct_labels(values: np.ndarray, name: str) -> set[Any]:
     return set(labels)
 
 
-def _sorted_classes(voted: set[Any], true: set[Any]) -> list[Any]:
+def _sorted_classes(voted: set[Any], true: set[Any]) -> list[Hashable]:
     try:
         return sorted(voted | true)
     except TypeError as error:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import GradientBoostingClassifier
 
-from lecturepkg.diagnostics import Stump, margin_shares, read
+from lecturepkg.diagnostics import Stump, explain, margin_shares
 
 
 def sample(n, positives, seed):
@@ -30,7 +30,7 @@ def test_standard_errors_agree_with_a_bootstrap(positives, weighted):
     weights = rng.uniform(0.2, 3, len(y)) if weighted else np.ones(len(y))
     table = margin_shares(model, X, y, sample_weight=weights)
 
-    phi, sign = read(model).contributions(X)[:, :-1], 2 * y - 1
+    phi, sign = explain(model, X).values, 2 * y - 1
     w = weights * rng.multinomial(len(y), np.full(len(y), 1 / len(y)), replicates)
     w /= w.sum(axis=1, keepdims=True)
     covariances = (w * sign) @ phi - (w @ sign)[:, None] * (w @ phi)

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 import lecturepkg
 from lecturepkg import boosting
 from lecturepkg.datasets import load_adult, load_glass
-from lecturepkg.diagnostics import decompose_margins, margin_shares, margins, read
+from lecturepkg.diagnostics import decompose_margins, explain, margin_shares, margins, read
 from lecturepkg.diagnostics._readers.xgboost import starting_score
 from lecturepkg.trees import TreeClassifier
 
@@ -173,6 +173,11 @@ def signs(y):
     return np.where(y[TEST] == y.max(), 1, -1)
 
 
+def values_and_base(model, X):
+    result = explain(model, X)
+    return np.column_stack([result.values, np.full(len(result.values), result.base)])
+
+
 def centred_shares(parts, sign):
     features = sign @ (parts[:, :-1] - parts[:, :-1].mean(axis=0)) / (sign @ parts.sum(axis=1))
     return np.append(features, 1 - features.sum())
@@ -186,7 +191,7 @@ def test_stumps_add_up_and_their_shares_are_shapleys(kind):
     assert_allclose(parts.feature_scores.sum(axis=1), raw, atol=2e-5)
     assert_allclose(parts.margin, margins(model, X[TEST], y[TEST]), atol=1e-6)
     assert_allclose(margin_shares(model, X[TEST], y[TEST])["share"], parts.share, atol=1e-12)
-    shapley = read(model).contributions(X[TEST]).astype(float)
+    shapley = values_and_base(model, X[TEST])
     assert_allclose(centred_shares(shapley, signs(y)), parts.share, atol=1e-5)
 
 
@@ -197,7 +202,7 @@ def test_stumps_add_up_and_their_shares_are_shapleys(kind):
 def test_deep_trees_add_up(kind):
     fit, X = KINDS[kind]
     model, y, raw = fit(3, X)
-    shapley = read(model).contributions(X[TEST]).astype(float)
+    shapley = values_and_base(model, X[TEST])
     assert_allclose(shapley.sum(axis=1), raw, atol=2e-5)
     table = margin_shares(model, X[TEST], y[TEST])
     assert_allclose(table["share"], centred_shares(shapley, signs(y)), atol=1e-6)
@@ -215,7 +220,7 @@ def test_deep_trees_add_up(kind):
 def test_native_categories_have_shares_margins_and_a_decomposition(fit):
     model, y, raw = fit(1, CATEGORIES)
     X = CATEGORIES[TEST]
-    assert_allclose(read(model).contributions(X).sum(axis=1), raw, atol=2e-5)
+    assert_allclose(explain(model, X).score, raw, atol=2e-5)
     assert_array_equal(np.sign(margins(model, X, y[TEST])), signs(y) * np.sign(raw))
     assert margin_shares(model, X, y[TEST]).loc[WORDS, "share"].sum() > 0.2
     assert_allclose(decompose_margins(model, X, y[TEST]).feature_scores.sum(axis=1), raw, atol=2e-5)

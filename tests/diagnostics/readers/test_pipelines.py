@@ -97,5 +97,5 @@ def test_a_pipelines_reader_takes_the_raw_rows():
     pipeline = make_pipeline(StandardScaler(), last).fit(FILLED, BINARY)
     reader, scores = read(pipeline), pipeline.predict(FILLED, output_margin=True)
     assert_allclose(reader.features(FILLED), pipeline[0].transform(FILLED), rtol=1e-6)
-    assert_allclose(reader.contributions(FILLED).sum(axis=1), scores, atol=1e-5)
+    assert_allclose(reader.scores(FILLED), scores, atol=1e-5)
     assert margin_shares(reader, FILLED, BINARY).equals(margin_shares(pipeline, FILLED, BINARY))

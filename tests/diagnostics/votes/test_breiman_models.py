@@ -311,7 +311,8 @@ def test_deep_trees_and_three_classes_have_no_stumps():
 
 
 def test_refuses_models_that_are_not_one_equal_vote():
-    for model in (AdaBoostClassifier().fit(X, Y), RandomForestRegressor(), GaussianNB()):
+    regressor = RandomForestRegressor(n_estimators=2).fit(X, Y == "a")
+    for model in (AdaBoostClassifier().fit(X, Y), regressor, GaussianNB()):
         with pytest.raises(TypeError, match=f"{type(model).__name__}.*breiman_bound_from_votes"):
             breiman_bound(model, X, Y)
     with pytest.raises(NotFittedError):
