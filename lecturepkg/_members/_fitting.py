@@ -15,7 +15,7 @@ from .._base.types import (
     Table,
 )
 from .._runtime.seeds import seeded_clone
-from .._tables import take_rows
+from .._tables import take_rows, without_records
 from ._checking import classifies
 from ._metadata import call_fit
 from ._recoded import RecodedClassifier
@@ -53,7 +53,10 @@ def fit_member(
         y = y[rows]
         sample_weight = None if sample_weight is None else sample_weight[rows]
         groups = None if groups is None else groups[rows]
-    with blaming(f"fitting {name} ({type(estimator).__name__}) to {len(y)} rows"):
+    with (
+        blaming(f"fitting {name} ({type(estimator).__name__}) to {len(y)} rows"),
+        without_records(),
+    ):
         member = clone(estimator) if seed is None else seeded_clone(estimator, seed)
         if classifies(member) and not isinstance(member, FrozenEstimator):
             _drop_weights_of_absent_classes(member, all_y, y)

@@ -5,6 +5,8 @@ records a :class:`Schema`, and the second holds new rows to it. Both return a ma
 the user's own object if it is meant for the user's own members. A function that has no model calls
 :func:`as_matrix` or :func:`as_given`, and :func:`check_aligned`.
 
+An estimator that predicts also records which rows it saw (``_row_record``), for the diagnostics.
+
 Whatever is returned may be the caller's own, so nothing may write to it.
 """
 
@@ -20,9 +22,18 @@ from ._containers import (
     take_columns,
     take_rows,
 )
+from ._copies import refuse_copied_rows
 from ._kinds import ORDERED, TIMES, Kind, as_floats, kind_of
 from ._matrix import as_matrix
-from ._reading import read_new, read_training, schema_of, share_schema
+from ._reading import (
+    read_new,
+    read_training,
+    record_more_rows,
+    recorded_rows,
+    schema_of,
+    share_schema,
+)
+from ._row_record import without_records
 from ._schema import Schema, check_column_order
 from ._scoring import ClassifierMixin, RegressorMixin
 from ._vectors import (
@@ -62,6 +73,9 @@ __all__ = [
     "positions_of_labels",
     "read_new",
     "read_training",
+    "record_more_rows",
+    "recorded_rows",
+    "refuse_copied_rows",
     "require_two_classes",
     "schema_of",
     "share_schema",
@@ -69,4 +83,5 @@ __all__ = [
     "take_rows",
     "times_class_weight",
     "weighted_classes",
+    "without_records",
 ]

@@ -22,6 +22,7 @@ from ._categories import as_frame, categories_of, choose_columns, coded_kind, wi
 from ._containers import as_given, count_columns, names_of
 from ._kinds import Kind
 from ._matrix import as_sparse, check_finite, matrix_and_kinds
+from ._row_record import RowRecord
 from ._schema import Schema, are_text
 from ._units import in_units
 from ._vectors import check_aligned
@@ -69,6 +70,8 @@ def read_training(
         )
     check_aligned(X, y=y, sample_weight=sample_weight, groups=groups)
     _record(estimator, schema)
+    if y is not None and hasattr(type(estimator), "predict"):
+        estimator._rows_seen = RowRecord.of(rows, y, sample_weight, for_members)
     return rows
 
 
@@ -109,6 +112,25 @@ def read_new(
     schema.check_width(matrix.shape[1], model)
     schema.check_kinds(kinds, X)
     return matrix
+
+
+def recorded_rows(model: object, X: Table) -> tuple[RowRecord, Table] | None:
+    """A model's record of its training rows, and X in the form that the record takes.
+
+    It is ``None`` for other libraries' models, and for ours that were stored without one.
+    """
+    record = getattr(model, "__dict__", {}).get("_rows_seen")
+    if record is None:
+        return None
+    options = {"for_members": record.for_members, "allow_nan": True, "allow_sparse": True}
+    return record, read_new(model, X, **options)
+
+
+def record_more_rows(estimator: Estimator, X: Table, y: Vector) -> None:
+    """Add rows that a fit has used besides its training rows, such as those that stopped it."""
+    if found := recorded_rows(estimator, X):
+        record, rows = found
+        estimator._rows_seen = record.with_more(rows, y)
 
 
 def _header(X: Shaped) -> pd.DataFrame:
