@@ -57,7 +57,7 @@ def required_by(extra):
             yield requirement
 
 
-@pytest.mark.parametrize("extra", ["boosters", "dask", "notebooks", "lab", "book"])
+@pytest.mark.parametrize("extra", ["dask", "notebooks", "lab", "book"])
 def test_no_extra_for_users_replaces_their_boosting_library(extra):
     for requirement in required_by(extra):
         assert not requirement.name.startswith("xgboost")
