@@ -1,4 +1,12 @@
-"""Boosting: AdaBoost, and gradient boosting with a choice of function class, loss and step."""
+"""Boosting: AdaBoost, and gradient boosting with a choice of function class, loss and step.
+
+AdaBoost (:doc:`/book/04_adaboost`) is the loop in ``_adaboost``, which takes each member from
+``_weak_learners`` and reweights the rows in ``_row_weights``.
+
+Gradient boosting (:doc:`/book/06_gradient_boosting`) is the loop in ``_boosting_loop``. Each round
+fits a member of one of the ``_function_classes`` to the gradient of a ``_loss``, and moves by one
+of the ``_steps``. The estimators in ``_gradient_boosting`` code the targets and read the scores.
+"""
 
 from ._adaboost import AdaBoostClassifier
 from ._gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor

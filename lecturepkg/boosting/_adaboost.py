@@ -17,6 +17,7 @@ from .._base.fitting import all_or_nothing
 from .._base.limits import MEMBERS
 from .._base.messages import warn
 from .._base.parameters import check_integer, check_real
+from .._base.types import CategoricalFeatures, ClassWeight, Labels, Learner, Table, Weights
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, stream_seeds
 from .._runtime.threads import ThreadTeam
@@ -33,13 +34,14 @@ from .._tables import (
 )
 from ..trees import StumpClassifier
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, template_for
-from ._probabilities import probabilities_of
+from ._probabilities import labels_of, probabilities_of
 from ._row_weights import RowWeights
 from ._weak_learners import AnyLearner, StumpLearner
 
-# An error this close to guessing is guessing: it is what repeating the last member would score.
+# A weighted error within this of 1 - 1/K counts as guessing. After reweighting, the last member has
+# exactly that error, up to rounding.
 _NO_EDGE = 1e-12
-# Below this an error has lost its digits, and the weights that it would set mean nothing.
+# A smaller weighted error is a subnormal number, too imprecise to compute alpha from.
 _LEAST_ERROR = np.finfo(np.float64).tiny
 
 _WARNINGS = {
@@ -47,6 +49,14 @@ _WARNINGS = {
     "underflow": "the weighted error underflowed although rows are still misclassified; "
     "lower learning_rate",
 }
+
+
+def coefficient(epsilon: float, K: int) -> float:
+    r"""The :math:`\alpha` of a member with weighted error :math:`\varepsilon`, among K classes.
+
+    See :prf:ref:`thm-ada-samme`. For two classes the second term is 0: :prf:ref:`thm-ada-step`.
+    """
+    return (math.log((1 - epsilon) / epsilon) + math.log(K - 1)) / 2
 
 
 class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
@@ -109,13 +119,13 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         n_estimators: int = 50,
         learning_rate: float = 1.0,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
-        class_weight: Any = None,
+        categorical_features: CategoricalFeatures = "auto",
+        class_weight: ClassWeight = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -131,7 +141,7 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Labels, sample_weight: Weights = None) -> Self:
         """Boost on ``X`` of shape (n, p). Rows of weight 0 are left out altogether."""
         n_rounds = check_integer("n_estimators", self.n_estimators)
         seeds = stream_seeds(self.random_state, MEMBERS.check(n_rounds, "n_estimators"))
@@ -165,9 +175,9 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         weights: RowWeights,
         seeds: Iterator[int],
     ) -> None:
-        """:prf:ref:`alg-ada`, with the coefficient and the weights of :prf:ref:`thm-ada-samme`."""
+        """:prf:ref:`alg-ada`, whose training error falls as in :prf:ref:`thm-ada-training`."""
         n_classes = len(self.classes_)
-        members = []
+        members: list[Any] = []
         errors = []
         alphas: list[float] = []
         self.stop_reason_ = "n_estimators"
@@ -188,8 +198,7 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
                 alphas.append(1.0 + sum(alphas))
                 self.stop_reason_ = "perfect"
                 break
-            log_odds = math.log((1 - error) / error)
-            alpha = self.learning_rate / 2 * (log_odds + math.log(n_classes - 1))
+            alpha = self.learning_rate * coefficient(error, n_classes)
             alphas.append(alpha)
             weights.boost(wrong, error, log_factor=2 * alpha)
         self.estimators_ = members
@@ -208,22 +217,22 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
             rounds = f"{len(self.estimators_)} of {self.n_estimators} rounds"
             warn(f"Stopped after {rounds}: {reason}.", ConvergenceWarning)
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Table) -> np.ndarray:
         """H(x), shape (n,), positive for ``classes_[1]``; or each class's vote weight, (n, K)."""
         X = self._read(X)
         scores = self._zero_scores(X)
 
-        def fill(rows: slice, chunk: Any) -> None:
+        def fill(rows: slice, chunk: Table) -> None:
             deque(self._add_votes(chunk, scores[rows]), maxlen=0)
 
         self._kind.in_chunks(fill, X, self.n_jobs)
         return scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The class with the heaviest vote; the first of them on a tie."""
-        return self._labels(self.decision_function(X))
+        return labels_of(self.decision_function(X), self.classes_)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         r"""Probabilities proportional to :math:`e^{2 \times \text{vote weight}}`, shape (n, K).
 
         For two classes this is :math:`1 / (1 + e^{-2H})`, which inverts the minimiser of expected
@@ -231,19 +240,19 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         """
         return probabilities_of(2 * self.decision_function(X))
 
-    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_decision_function(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`decision_function` after each round."""
         return (scores.copy() for scores in self._running_scores(X))
 
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_predict(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`predict` after each round."""
-        return map(self._labels, self._running_scores(X))
+        return (labels_of(scores, self.classes_) for scores in self._running_scores(X))
 
-    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_predict_proba(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`predict_proba` after each round."""
         return (probabilities_of(2 * scores) for scores in self._running_scores(X))
 
-    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
+    def staged_score(self, X: Table, y: Labels, sample_weight: Weights = None) -> Iterator[float]:
         """Yield the accuracy after each round."""
         check_aligned(X, y=y, sample_weight=sample_weight)
         for labels in self.staged_predict(X):
@@ -266,7 +275,7 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
     def feature_importances_(self) -> np.ndarray:
         """The members' importances, averaged by weight; for stumps, each feature's vote."""
         check_is_fitted(self)
-        # A member whose sample had one class uses no feature.
+        # A resample of a single class is fitted by a DummyClassifier, which uses no feature.
         each = [
             np.zeros(self.n_features_in_)
             if isinstance(member, DummyClassifier)
@@ -276,15 +285,15 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         total = self.estimator_weights_ @ np.array(each)
         return total / total.sum() if total.any() else total
 
-    def _zero_scores(self, X: Any) -> np.ndarray:
+    def _zero_scores(self, X: Table) -> np.ndarray:
         n_classes = len(self.classes_)
         return np.zeros(count_rows(X) if n_classes == 2 else (count_rows(X), n_classes))
 
-    def _running_scores(self, X: Any) -> Iterator[np.ndarray]:
+    def _running_scores(self, X: Table) -> Iterator[np.ndarray]:
         X = self._read(X)
         return self._add_votes(X, self._zero_scores(X))
 
-    def _add_votes(self, X: Any, scores: np.ndarray) -> Iterator[np.ndarray]:
+    def _add_votes(self, X: Table, scores: np.ndarray) -> Iterator[np.ndarray]:
         """Add each round's votes to ``scores``, and yield that one array after each."""
         rounds = zip(self.estimators_, self.estimator_weights_, strict=True)
         for t, (member, alpha) in enumerate(rounds, start=1):
@@ -294,11 +303,6 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
             else:
                 scores[np.arange(len(scores)), votes] += alpha
             yield scores
-
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
 
     def __sklearn_tags__(self) -> Tags:
         return self._tags_for(self.estimator, super().__sklearn_tags__())

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.utils import Tags
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.fitting import all_or_nothing
 from .._base.limits import MEMBERS
 from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
+from .._base.types import CategoricalFeatures, Learner, Model, Shaped, Table, Vector, Weights
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, stream_seeds
 from .._runtime.threads import ThreadTeam
@@ -24,6 +25,8 @@ from ._scores import Scores
 from ._steps import Step, choose_step, derivative, newton_step, stacked
 from ._stopping import EarlyStopping, rows_to_hold_out
 
+Member = TypeVar("Member")
+
 _TREE_PARAMETERS = (
     "max_depth",
     "max_leaf_nodes",
@@ -35,11 +38,11 @@ _TREE_PARAMETERS = (
 
 
 class Task(NamedTuple):
-    """What is to be learnt. All but ``weights`` cover only the rows of positive weight."""
+    """The weights of all rows, the targets of the rows of positive weight, and the loss."""
 
     weights: np.ndarray
-    y: np.ndarray  # as the loss takes it
-    strata: np.ndarray  # within which rows are held out
+    y: np.ndarray  # coded as the loss takes it
+    strata: np.ndarray  # early stopping holds out the same share of each
     loss: Loss
 
 
@@ -48,7 +51,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         loss: str | Loss = "squared_error",
         step: str = "auto",
@@ -62,7 +65,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         subsample: float = 1.0,
         l2_regularization: float = 0.0,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
+        categorical_features: CategoricalFeatures = "auto",
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-7,
@@ -92,32 +95,32 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
         """Boost on ``X`` of shape (n, p). Rows of weight 0 are left out altogether."""
         self._check_parameters()
         seeds = stream_seeds(self.random_state, 1 + self.n_estimators)
         split_seed = next(seeds)
         self._kind = BuiltInTrees() if self.estimator is None else UsersEstimators()
-        X = self._kind.read_training(self, X, y, sample_weight, self.categorical_features)
-        weights, y, strata, loss = self._task(y, as_weights(sample_weight, count_rows(X)))
+        rows = self._kind.read_training(self, X, y, sample_weight, self.categorical_features)
+        weights, y, strata, loss = self._task(y, as_weights(sample_weight, count_rows(rows)))
         if not weights.all():
-            X = take_rows(X, np.flatnonzero(weights))
+            rows = take_rows(rows, np.flatnonzero(weights))
             weights = weights[weights > 0]
         step = choose_step(self.step, loss, y, built_in_trees=self.estimator is None)
 
         held_out = None
         if self.n_iter_no_change is not None:
             out = rows_to_hold_out(strata, self.validation_fraction, split_seed)
-            held_out = _rows_of(out, X, y, weights)
-            X, y, weights = _rows_of(~out, X, y, weights)
+            held_out = _rows_of(out, rows, y, weights)
+            rows, y, weights = _rows_of(~out, rows, y, weights)
         zero = 0.0 if y.ndim == 1 else np.zeros(y.shape[1])
         self.init_ = loss.best_constant(y, weights) if self.init == "best" else zero
-        # A loss that adapts is recorded as it stands at the start, so that rounds are comparable.
+        # Huber's delta changes each round. The recorded loss keeps the first, to compare rounds by.
         recorded = loss.adapted(y, np.broadcast_to(self.init_, y.shape).copy(), weights)
 
         with ThreadTeam(self.n_jobs) as team:
             floor = loss._least_curvature(y, weights)
-            functions = self._function_class(X, weights, floor if step is newton_step else 0, team)
+            functions = self._function_class(rows, weights, floor if step is newton_step else 0, team)
             training = Scores(y, weights, self.init_, recorded, team)
             stopping = None
             if held_out and self.n_iter_no_change:
@@ -138,7 +141,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         team: ThreadTeam,
     ) -> None:
         """:prf:ref:`alg-gb`: fit f to the pseudo-residuals, and add eta f to the score F."""
-        rounds = []
+        rounds: list[Any] = []
         etas = []
         all_rows = np.arange(len(training.y))
         for seed in progress(seeds, verbose=self.verbose, label="rounds", total=self.n_estimators):
@@ -178,7 +181,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         return Batch(rows, training.y[rows], training.score[rows], training.weights[rows], seed)
 
     def _function_class(
-        self, X: Any, weights: np.ndarray, min_leaf_weight: float, team: ThreadTeam
+        self, X: Shaped, weights: np.ndarray, min_leaf_weight: float, team: ThreadTeam
     ) -> Trees | AnyRegressor:
         if self.estimator is not None:
             return AnyRegressor(X, weights, self.estimator)
@@ -199,7 +202,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         check_real("tol", self.tol, 0)
 
     @abstractmethod
-    def _task(self, y: Any, weights: np.ndarray) -> Task:
+    def _task(self, y: Vector, weights: np.ndarray) -> Task:
         """Read y, and choose the loss."""
 
     @property
@@ -212,30 +215,30 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         factors = np.repeat(self.estimator_weights_, np.size(self.init_)).tolist()
         return importances(trees, factors, self.n_features_in_)
 
-    def _outputs(self, members: Any, X: Any) -> np.ndarray:
+    def _outputs(self, members: Model | list[Model], X: Table) -> np.ndarray:
         """One round's outputs, in the shape of the score."""
         if isinstance(members, list):
             return np.stack([self._outputs(member, X) for member in members]).T
         return self._kind.outputs(members, X, None, "a member")
 
-    def _starting_scores(self, X: Any) -> np.ndarray:
+    def _starting_scores(self, X: Table) -> np.ndarray:
         return np.full((count_rows(X), *np.shape(self.init_)), self.init_, dtype=np.float64)
 
-    def _add_terms(self, X: Any, F: np.ndarray) -> Iterator[np.ndarray]:
+    def _add_terms(self, X: Table, F: np.ndarray) -> Iterator[np.ndarray]:
         """Add each round's term to ``F``, and yield that one array after each."""
         for members, eta in zip(self.estimators_, self.estimator_weights_, strict=True):
             F += eta * self._outputs(members, X)
             yield F
 
-    def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
+    def _staged_scores(self, X: Table) -> Iterator[np.ndarray]:
         X = self._read(X)
         return (F.copy() for F in self._add_terms(X, self._starting_scores(X)))
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Table) -> np.ndarray:
         X = self._read(X)
         F = self._starting_scores(X)
 
-        def fill(rows: slice, chunk: Any) -> None:
+        def fill(rows: slice, chunk: Table) -> None:
             deque(self._add_terms(chunk, F[rows]), maxlen=0)
 
         self._kind.in_chunks(fill, X, self.n_jobs)
@@ -246,10 +249,10 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
 
 
 def _rows_of(
-    mask: np.ndarray, X: Any, y: np.ndarray, weights: np.ndarray
-) -> tuple[Any, np.ndarray, np.ndarray]:
+    mask: np.ndarray, X: Table, y: np.ndarray, weights: np.ndarray
+) -> tuple[Table, np.ndarray, np.ndarray]:
     return take_rows(X, np.flatnonzero(mask)), np.asfortranarray(y[mask]), weights[mask]
 
 
-def _as_list(members: Any) -> list[Any]:
+def _as_list(members: Member | list[Member]) -> list[Member]:
     return members if isinstance(members, list) else [members]

@@ -1,6 +1,4 @@
-"""From the ``loss`` argument to a loss."""
-
-from typing import Any
+"""Turning the ``loss`` argument, a name or an object, into a checked ``Loss``."""
 
 from ._loss import Loss
 from ._losses_for_classes import ClassificationLoss, ExponentialLoss, LogLoss
@@ -24,7 +22,7 @@ _NAMED: dict[str, Loss] = {
 }
 
 
-def choose_loss(loss: Any, kind: type) -> Loss:
+def choose_loss(loss: object, kind: type) -> Loss:
     """The loss of this name, or the object itself. A built-in one must be of the given kind."""
     names = [name for name, named in _NAMED.items() if isinstance(named, kind)]
     wanted = f"loss must be one of {', '.join(map(repr, names))}, or an instance of Loss"

@@ -1,21 +1,22 @@
-"""WHERE gradient boosting looks for its next term: among trees, or any regressor's fits.
+"""The function classes of gradient boosting: the built-in trees, or a user's regressor.
 
 Each ``fit`` is a weighted least-squares fit on some of the training rows.
 """
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._base.types import Learner, Model, Shaped, Table
 from .._members import check_member, fit_member, member_numbers, takes_weights
 from .._runtime.threads import ThreadTeam
 from .._tables import count_rows, take_rows
 from ..trees import TreeRegressor
 from ..trees.engine import Tree, TreeFactory, leaves_of, member_like
 
-# A node that draws this share of the features is quicker to search with the histograms of all.
+# If max_features is at least this share of the features, it is faster to keep histograms of all.
 _LEAST_SHARE_DRAWN = 0.25
 
 
@@ -32,7 +33,7 @@ class Batch(NamedTuple):
 class Term(NamedTuple):
     """A new member, and its outputs on all training rows."""
 
-    member: Any
+    member: Model
     outputs: np.ndarray
 
 
@@ -41,7 +42,7 @@ class Trees:
 
     def __init__(
         self,
-        X: Any,
+        X: Shaped,
         weights: np.ndarray,
         template: TreeRegressor,
         l2: float,
@@ -103,14 +104,14 @@ class Trees:
         return Term(member_like(self._template, tree, None), tree.value.take(leaves))
 
     def _threads_take_whole_trees(self, batch: Batch) -> bool:
-        """With too few classes for that, they share the features of each tree."""
+        """Whether each thread has a class's tree to grow. If not, they share out the features."""
         return batch.score.size // len(batch.rows) >= self.team.size
 
 
 class AnyRegressor:
     """Clones of the user's regressor."""
 
-    def __init__(self, X: Any, weights: np.ndarray, estimator: Any) -> None:
+    def __init__(self, X: Table, weights: np.ndarray, estimator: Learner) -> None:
         advice = "It is fitted to gradients, even for classification."
         check_member(estimator, "regressor", advice=advice)
         self._X = X

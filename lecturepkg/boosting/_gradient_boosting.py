@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._base.limits import Limit
+from .._base.types import CategoricalFeatures, ClassWeight, Labels, Learner, Table, Targets
 from .._runtime.seeds import Seed
 from .._tables import (
     ClassifierMixin,
@@ -21,7 +22,7 @@ from ._choose_loss import choose_loss
 from ._loss import Loss
 from ._losses_for_classes import ClassificationLoss, ExponentialLoss
 from ._losses_for_numbers import PoissonLoss, RegressionLoss
-from ._probabilities import probabilities_of
+from ._probabilities import labels_of, probabilities_of
 
 CLASS_SCORES = Limit(
     250_000_000,
@@ -120,18 +121,18 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
 
     _if_stored_without: ClassVar[dict[str, Any]] = {"_score_is_logarithm": False}
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The score F(x), shape (n,); under :class:`PoissonLoss`, its exponential."""
         return self._predictions(self._scores(X))
 
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_predict(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`predict` after each round."""
         return map(self._predictions, self._staged_scores(X))
 
     def _predictions(self, score: np.ndarray) -> np.ndarray:
         return np.exp(score) if self._score_is_logarithm else score
 
-    def _task(self, y: Any, weights: np.ndarray) -> Task:
+    def _task(self, y: Targets, weights: np.ndarray) -> Task:
         targets = as_targets(y, len(weights))[weights > 0]
         loss = choose_loss(self.loss, RegressionLoss)
         self._score_is_logarithm = isinstance(loss, PoissonLoss)
@@ -178,7 +179,7 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Learner | None = None,
         *,
         loss: str | Loss = "log_loss",
         step: str = "auto",
@@ -192,8 +193,8 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
         subsample: float = 1.0,
         l2_regularization: float = 0.0,
         max_bins: int | None = 255,
-        categorical_features: Any = "auto",
-        class_weight: Any = None,
+        categorical_features: CategoricalFeatures = "auto",
+        class_weight: ClassWeight = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-7,
@@ -225,34 +226,31 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
         )
         self.class_weight = class_weight
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Table) -> np.ndarray:
         """The log-odds of ``classes_[1]``, shape (n,); or each class's score, shape (n, K)."""
         return self._scores(X)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Table) -> np.ndarray:
         """The class with the largest score; the first of them on a tie."""
-        return self._labels(self._scores(X))
+        return labels_of(self._scores(X), self.classes_)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Table) -> np.ndarray:
         """The probability of each class, shape (n, K)."""
         return probabilities_of(self._scores(X))
 
-    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_decision_function(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`decision_function` after each round."""
         return self._staged_scores(X)
 
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_predict(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`predict` after each round."""
-        return map(self._labels, self._staged_scores(X))
+        return (labels_of(score, self.classes_) for score in self._staged_scores(X))
 
-    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+    def staged_predict_proba(self, X: Table) -> Iterator[np.ndarray]:
         """Yield :meth:`predict_proba` after each round."""
         return map(probabilities_of, self._staged_scores(X))
 
-    def _labels(self, score: np.ndarray) -> np.ndarray:
-        return self.classes_[(score > 0).astype(int) if score.ndim == 1 else score.argmax(axis=1)]
-
-    def _task(self, y: Any, weights: np.ndarray) -> Task:
+    def _task(self, y: Labels, weights: np.ndarray) -> Task:
         classes, truth = encode_labels(y, len(weights))
         weights = times_class_weight(weights, self.class_weight, classes, truth)
         present, truth = np.unique(truth[weights > 0], return_inverse=True)

@@ -10,7 +10,8 @@ from .._runtime.compiling import compiled, read_only
 # A slope that has fallen to this share of its first value counts as flat. The search therefore
 # ends even where the loss falls for ever, as log loss does on separable rows.
 _FLAT = 1e-12
-# A cumulative weight this close to its goal has met it, whatever the order of the sum.
+# A cumulative weight within this share of the quantile's counts as equal to it, so that rounding
+# in the sum cannot decide a tie.
 _TIE = 1e-12
 _FARTHEST = 1e300
 
@@ -25,7 +26,7 @@ def minimise(slope: Callable[[float], float]) -> float:
     downhill = -float(np.sign(first))
 
     def steepness(distance: float) -> float:
-        """Positive while the function still falls. An overflow is a step too far."""
+        """Positive while the function still falls, and negative where its slope overflows."""
         with np.errstate(all="ignore"):
             ratio = slope(downhill * distance) / first
         return -1.0 if np.isnan(ratio) else float(np.clip(ratio, -1e6, 1e6)) - _FLAT
@@ -68,6 +69,7 @@ def _first_to_reach(
     weights: np.ndarray,
     groups: np.ndarray,
 ) -> np.ndarray:
+    """For each group, the value at which its cumulative weight reaches its goal."""
     below = np.zeros(len(goals))
     low = np.zeros(len(goals))
     high = np.zeros(len(goals))

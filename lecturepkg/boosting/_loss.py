@@ -1,4 +1,4 @@
-"""WHAT gradient boosting minimises: the base class of losses."""
+"""The base class of the losses that gradient boosting minimises."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from .._base.storing import Storable
 from ._line_search import minimise
 
-# From each row's leaf, the number of nodes and a column k of the score, to each leaf's step.
+# Takes each row's leaf, the number of nodes and a column k of the score. Returns each leaf's value.
 LeafRule: TypeAlias = Callable[[np.ndarray, int, int], np.ndarray]
 
 _LEAST_CURVATURE = 1e-3
@@ -87,7 +87,7 @@ class Loss(Storable, ABC):
         unit = direction / size
         pull = (unit.T * (weights / weights.max())).T
         step = minimise(lambda step: float((self.gradient(y, score + step * unit) * pull).sum()))
-        # A direction that has all but underflowed has no step of finite length.
+        # If the direction is so small that the step length overflows, do not move.
         return step / size if np.isfinite(step / size) else 0.0
 
     def adapted(self, y: np.ndarray, score: np.ndarray, weights: np.ndarray) -> "Loss":
@@ -95,7 +95,7 @@ class Loss(Storable, ABC):
         return self
 
     def _unit(self, y: np.ndarray, score: np.ndarray) -> float:
-        """1, or for a loss that squares residuals, a unit of y in which the squares are finite."""
+        """What to divide y by so that squared residuals neither overflow nor vanish; usually 1."""
         return 1.0
 
     def _in_units_of(self, unit: float) -> "Loss":
@@ -139,5 +139,5 @@ def _rows_by_leaf(leaves: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
 
 
 def newton_damping(score: np.ndarray) -> float:
-    """(K - 1) / K for K classes, whose steps each ignore that the others are taken too."""
+    """The factor (K - 1) / K on K classes' Newton steps, which overshoot if all are taken whole."""
     return 1.0 if score.ndim == 1 else 1 - 1 / score.shape[1]

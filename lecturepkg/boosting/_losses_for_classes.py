@@ -49,7 +49,7 @@ class LogLoss(ClassificationLoss):
 
     def value(self, y: Array, score: Array) -> Array:
         if score.ndim > 1:
-            # Less its largest score, a row has the same loss and no exponential overflows.
+            # Subtracting a row's largest score leaves its loss unchanged, and prevents overflow.
             F = score - score.max(axis=1, keepdims=True)
             return np.log(np.exp(F).sum(axis=1)) - (y * F).sum(axis=1)
         # log(1 + e^-m) = log(1 + e^-|m|) - min(m, 0), which cannot overflow.
@@ -57,8 +57,10 @@ class LogLoss(ClassificationLoss):
         return np.log1p(np.exp(-np.abs(m))) - np.minimum(m, 0)
 
     def gradient(self, y: Array, score: Array) -> Array:
+        """The probability less the outcome, :math:`q - z`: :prf:ref:`thm-gb-log-loss`."""
         if score.ndim > 1:
             return _softmax(score) - y
+        # For y = 2z - 1 this equals q - z, without the cancellation where q is near 1.
         with np.errstate(over="ignore"):
             return -y / (1 + np.exp(y * score))
 
@@ -66,7 +68,7 @@ class LogLoss(ClassificationLoss):
         if score.ndim > 1:
             p = _softmax(score)
         else:
-            # p (1 - p) is the same for either class. The rarer one's p keeps its digits.
+            # p (1 - p) is the same for either class, and the smaller p has less rounding error.
             odds = np.exp(-np.abs(score))
             p = odds / (1 + odds)
         return p * (1 - p)
@@ -97,6 +99,7 @@ class ExponentialLoss(ClassificationLoss):
         return np.exp(-y * score / 2)
 
     def gradient(self, y: Array, score: Array) -> Array:
+        """Minus the label times AdaBoost's row weight, up to scale: :prf:ref:`thm-gb-adaboost`."""
         return -y / 2 * self.value(y, score)
 
     def hessian(self, y: Array, score: Array) -> Array:

@@ -38,6 +38,7 @@ class SquaredLoss(RegressionLoss):
         return (y - score) ** 2 / 2
 
     def gradient(self, y: Array, score: Array) -> Array:
+        """Minus the residual: :prf:ref:`cor-gb-squared`."""
         return score - y
 
     def hessian(self, y: Array, score: Array) -> Array:
@@ -129,7 +130,9 @@ class QuantileLoss(RegressionLoss):
         return (self.quantile - (y < score)) * (y - score)
 
     def gradient(self, y: Array, score: Array) -> Array:
-        # At a tie any slope between the two is valid. With 0, tied rows differ from both sides.
+        """:math:`1 - a` above the target and :math:`-a` below it: :prf:ref:`thm-gb-quantile`."""
+        # At y = F any slope between the two is a subgradient. With 0, a tree can split such rows
+        # from those on either side.
         return (1 - self.quantile) * (y < score) - self.quantile * (y > score)
 
     def hessian(self, y: Array, score: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.compiling import compiled
 
-# Weights this far apart in logarithm are still well clear of underflow.
+# While the logarithms of the weights span less than this, none can underflow.
 _SAFE_SPREAD = 500.0
 
 
@@ -43,8 +43,8 @@ class RowWeights:
 
 @compiled
 def _normalised_exp(logs: np.ndarray) -> np.ndarray:
-    # Compiled for the C library's exp: the last digit of NumPy's depends on the processor, and
-    # deep trees turn such a digit into a different tree.
+    # Compiled in order to use the C library's exp. The last digit of NumPy's exp depends on the
+    # processor, and that digit can change the splits of a deep tree.
     values = np.exp(logs)
     return values / values.sum()
 

@@ -1,7 +1,5 @@
 """The scores of a set of rows, and their mean loss round by round."""
 
-from typing import Any
-
 import numpy as np
 
 from .._runtime.threads import ThreadTeam
@@ -10,18 +8,24 @@ from ._loss import Loss
 # A round may raise the training loss by this share, as one fitted to a subsample often does.
 _TOLERATED_RISE = 0.1
 _MOST_HALVINGS = 100
-# In the units of ThreadTeam.split, for a loss or its derivative.
+# The cost of one score's loss or derivative, in the units of ThreadTeam.split.
 WORK_PER_SCORE = 3
 
 
 class Scores:
-    """``losses`` starts with that of the starting score. It may be in other units than y's.
+    """The current scores of some rows, and their mean loss at the start and after each round.
 
-    With K classes each class's scores lie together in memory, as its tree reads them.
+    ``losses`` is rescaled if y is huge or tiny, and :meth:`history` undoes that. With K classes
+    the scores are stored by column, since each tree reads one.
     """
 
     def __init__(
-        self, y: np.ndarray, weights: np.ndarray, start: Any, loss: Loss, team: ThreadTeam
+        self,
+        y: np.ndarray,
+        weights: np.ndarray,
+        start: float | np.ndarray,
+        loss: Loss,
+        team: ThreadTeam,
     ) -> None:
         self.y = y
         self.weights = weights
@@ -41,7 +45,7 @@ class Scores:
         return float(np.einsum("i,i", each, self._shares))
 
     def overshoots(self, loss: float) -> bool:
-        """Whether this loss is far above the present one or the first, or is no number."""
+        """Whether this loss is NaN, or more than a tenth above the current or the starting one."""
         before = min(self.losses[0], self.losses[-1])
         return not loss <= before + _TOLERATED_RISE * abs(before)
 

@@ -1,4 +1,4 @@
-"""HOW gradient boosting moves: three ways to turn the pseudo-residuals into the next term.
+"""The steps of gradient boosting: three ways to turn pseudo-residuals into the next term.
 
 Each takes the residuals with a row for every column of the score, and returns a term for each, and
 one step length for them all.
@@ -19,14 +19,14 @@ from ._scores import WORK_PER_SCORE
 
 Step: TypeAlias = Callable[[Any, Loss, np.ndarray, Batch], tuple[list[Term], float]]
 
-# Keeps residual / hessian finite. Such a row's share of a leaf's step is unchanged.
+# A floor that keeps residual / hessian finite. It cancels in the product of target and weight.
 _LEAST_HESSIAN = 1e-100
 
 
 def line_step(
     functions: Trees | AnyRegressor, loss: Loss, residuals: np.ndarray, batch: Batch
 ) -> tuple[list[Term], float]:
-    """Fit the residuals, then search for one step length."""
+    """Fit the residuals, then search for one step length: :prf:ref:`thm-gb-descent`."""
     terms = functions.fit(residuals, batch)
     f = stacked(terms)[batch.rows]
     return terms, loss.best_step(batch.y, batch.score, f, batch.weights)
@@ -79,13 +79,13 @@ def newton_step(
 def _newton_problem(
     residuals: np.ndarray, hessians: np.ndarray, row_weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The targets and the weights of Newton's least-squares problem."""
+    """The targets r / c and the weights c of :prf:ref:`thm-gb-newton`, times the rows' own."""
     targets = np.empty(len(residuals))
     weights = np.empty(len(residuals))
     for i in range(len(residuals)):
-        h = max(hessians[i], _LEAST_HESSIAN)
-        targets[i] = residuals[i] / h
-        weights[i] = row_weights[i] * h
+        c = max(hessians[i], _LEAST_HESSIAN)
+        targets[i] = residuals[i] / c
+        weights[i] = row_weights[i] * c
     return targets, weights
 
 
@@ -99,7 +99,7 @@ def stacked(terms: list[Term]) -> np.ndarray:
 
 
 def derivative(
-    method: Callable[[np.ndarray, np.ndarray], Any], batch: Batch, team: ThreadTeam
+    method: Callable[[np.ndarray, np.ndarray], np.ndarray], batch: Batch, team: ThreadTeam
 ) -> np.ndarray:
     """A loss's gradient or hessian, checked, with a row for each column of the score."""
     name = getattr(method, "__qualname__", "The loss's derivative")
@@ -122,7 +122,7 @@ def derivative(
 _STEPS: dict[str, Step] = {"line": line_step, "leaf": leaf_step, "newton": newton_step}
 
 
-def choose_step(name: Any, loss: Loss, y: np.ndarray, *, built_in_trees: bool) -> Step:
+def choose_step(name: str, loss: Loss, y: np.ndarray, *, built_in_trees: bool) -> Step:
     """The step of this name, if it makes sense with the other two choices."""
     if check_choice("step", name, ("auto", *_STEPS)) == "auto":
         name = "leaf" if built_in_trees else "line"

@@ -1,15 +1,14 @@
-"""Early stopping: rows set aside, and the watch on their loss."""
-
-from typing import Any
+"""Early stopping: choosing the validation rows, and tracking their loss."""
 
 import numpy as np
 
+from .._base.types import Table
 from .._runtime.seeds import make_generator
 from ._scores import Scores
 
 
 def rows_to_hold_out(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """A mask of about this fraction of each stratum, which always leaves it a training row."""
+    """A mask of about this fraction of each stratum. Each keeps at least one training row."""
     held_out = np.zeros(len(strata), dtype=bool)
     generator = make_generator(seed)
     for stratum in np.unique(strata):
@@ -26,7 +25,7 @@ def rows_to_hold_out(strata: np.ndarray, fraction: float, seed: int) -> np.ndarr
 class EarlyStopping:
     """Watches the held-out loss. A fall counts if it exceeds ``tol`` times the starting loss."""
 
-    def __init__(self, X: Any, held_out: Scores, patience: int, tol: float) -> None:
+    def __init__(self, X: Table, held_out: Scores, patience: int, tol: float) -> None:
         self.X = X
         self.held_out = held_out
         self._patience = patience
@@ -40,7 +39,7 @@ class EarlyStopping:
         return 1 + int(np.argmin(self.held_out.losses[1:]))
 
     def should_stop(self, length: float, direction: np.ndarray) -> bool:
-        """Follow a step, and say whether patience has run out."""
+        """Add a round to the held-out scores. True if the loss has not fallen for too long."""
         self.held_out.move_to(self.held_out.score + length * direction)
         self._rounds_without_fall += 1
         if self.held_out.losses[-1] < self._to_beat:

@@ -1,4 +1,4 @@
-"""The two ways in which AdaBoost gets its next member: the tuned stump search, or any classifier.
+"""AdaBoost's weak learners: the built-in search for the best stump, or a user's classifier.
 
 Each ``fit`` takes the rows' weights and returns the member with a mask of its mistakes. Both follow
 the learner's own order of the rows, ``order``.
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.types import Learner, Model, Shaped, Table
 from .._members import check_member, fit_member, member_votes, takes_weights
 from .._runtime.seeds import make_generator
 from .._runtime.threads import ThreadTeam
@@ -21,7 +22,7 @@ class StumpLearner:
 
     def __init__(
         self,
-        X: Any,
+        X: Shaped,
         truth: np.ndarray,
         weights: np.ndarray,
         template: StumpClassifier,
@@ -41,7 +42,12 @@ class AnyLearner:
     """Clones of the user's classifier, reweighted if it takes weights and resampled if not."""
 
     def __init__(
-        self, X: Any, classes: np.ndarray, truth: np.ndarray, weights: np.ndarray, estimator: Any
+        self,
+        X: Table,
+        classes: np.ndarray,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        estimator: Learner,
     ) -> None:
         check_member(estimator, "classifier")
         self._X = X
@@ -51,10 +57,10 @@ class AnyLearner:
         self._takes_weights = takes_weights(estimator)
         self._round = 0
         self.order = np.arange(len(truth))
-        # Weights that summed to 1 would multiply a learner's penalty by n.
+        # Members get weights of this total. With a total of 1, a penalty would count n times more.
         self._total_weight = weights.sum()
 
-    def fit(self, weights: np.ndarray, seed: int) -> tuple[Any, np.ndarray]:
+    def fit(self, weights: np.ndarray, seed: int) -> tuple[Model, np.ndarray]:
         self._round += 1
         name = f"the member of round {self._round}"
         sample: dict[str, Any]

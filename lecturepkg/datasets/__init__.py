@@ -1,4 +1,9 @@
-"""Real data sets and simulation designs. Each function returns a DataFrame and a Series."""
+"""Real data sets and simulation designs. Each function returns a DataFrame and a Series.
+
+``_shipped`` loads the ten tables in ``data/``, which most chapters use. ``_ten_gaussians``
+simulates the boosting problem of chapter 4, and ``_selection_designs`` the regressions of chapters
+7 and 8, whose true variables are known.
+"""
 
 from ._selection_designs import (
     make_decoy,

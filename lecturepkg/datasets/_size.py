@@ -1,4 +1,4 @@
-"""The size of a simulated table."""
+"""Checking the numbers of rows and columns asked of a simulated table."""
 
 from .._base.limits import Limit
 from .._base.parameters import check_integer

@@ -15,6 +15,7 @@ from ._margins.margin import margins
 from ._margins.shares import margin_shares
 from ._readers.choosing import read
 from ._readers.feature_groups import OFFSET as OFFSET
+from ._readers.feature_groups import FeatureGroups as FeatureGroups
 from ._readers.protocol import CategoryStump, Reader, Stump
 from ._readers.stump_list import StumpList
 from ._readers.stump_list import named_position as named_position

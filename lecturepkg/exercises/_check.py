@@ -2,9 +2,9 @@
 
 import copy
 import dataclasses
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._base.storing import Storable
 from ._key import NEGLIGIBLE, AnswerKey
@@ -36,7 +36,7 @@ class Verdict(Storable):
         return self.message
 
 
-def check(answer: Any, key: AnswerKey | str) -> Verdict:
+def check(answer: object, key: AnswerKey | str) -> Verdict:
     """Judge an answer. A wrong one raises nothing, so a notebook still runs to its end.
 
     Parameters
@@ -66,7 +66,7 @@ def check(answer: Any, key: AnswerKey | str) -> Verdict:
     return Verdict(True, f"Right: {key.name} agrees with the solution.")
 
 
-def _fault_of_function(function: Any, key: AnswerKey) -> str | None:
+def _fault_of_function(function: object, key: AnswerKey) -> str | None:
     if not callable(function):
         return f"{key.name} should be a function of {', '.join(key.parameters or [])}."
     for arguments, expected in zip(key.calls, key.expected, strict=True):
@@ -80,8 +80,8 @@ def _fault_of_function(function: Any, key: AnswerKey) -> str | None:
     return None
 
 
-def _fault(subject: str, answer: Any, solution: Any, key: AnswerKey) -> str | None:
-    """The first thing that is off, from the coarsest to the finest."""
+def _fault(subject: str, answer: object, solution: ArrayLike, key: AnswerKey) -> str | None:
+    """What is wrong with an answer, if anything: its type, then its shape, then its values."""
     if answer is None or answer is ...:
         return f"{subject} has no value. Write your answer in the cell above, and run both."
     expected = np.asarray(solution)
@@ -112,7 +112,7 @@ def _fault(subject: str, answer: Any, solution: Any, key: AnswerKey) -> str | No
 
 
 def _pattern(given: np.ndarray, expected: np.ndarray, slack: float) -> str | None:
-    """A slip that the whole array shares."""
+    """A mistake that explains the whole array: the wrong order, or a wrong factor."""
     if np.abs(given - expected).max() <= slack:
         return None
     if np.abs(np.sort(given) - np.sort(expected)).max() <= slack:
@@ -135,6 +135,6 @@ def _kind(values: np.ndarray) -> str:
     return f"an array of shape {values.shape}" if values.ndim else "one number"
 
 
-def _short(argument: Any) -> str:
+def _short(argument: object) -> str:
     text = " ".join(repr(argument).split())
     return text if len(text) <= _LONGEST_ARGUMENT else f"<{_kind(np.asarray(argument, object))}>"

@@ -7,17 +7,18 @@ import inspect
 import json
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._base.rounding import steady_round
 from .._base.storing import Storable
 
 # A by-hand answer to four digits passes.
 _DEFAULT_RTOL = 1e-3
-# An entry this much smaller than the largest is a zero with rounding error.
+# An entry below this share of the largest is taken for 0 with rounding error.
 NEGLIGIBLE = 1e-10
 
 
@@ -56,10 +57,10 @@ class AnswerKey(Storable):
     def of(
         cls,
         name: str,
-        value: Any,
+        value: ArrayLike | Callable[..., ArrayLike],
         *,
         about: str,
-        calls: Sequence[Sequence[Any]] = (),
+        calls: Sequence[Sequence[object]] = (),
         rtol: float | None = None,
         atol: float = 0.0,
     ) -> "AnswerKey":
@@ -68,8 +69,8 @@ class AnswerKey(Storable):
             raise ValueError(f"name must be that of a variable, not {name!r}.")
         if callable(value) != bool(calls):
             raise ValueError("A function needs calls to try it on, and a number takes none.")
-        parameters = list(inspect.signature(value).parameters) if calls else None
-        results = [value(*copy.deepcopy(call)) for call in calls] if calls else [value]
+        parameters = list(inspect.signature(value).parameters) if callable(value) else None
+        results = [value(*copy.deepcopy(call)) for call in calls] if callable(value) else [value]
         if rtol is None:
             whole = all(np.asarray(result).dtype.kind in "biu" for result in results)
             rtol = 0.0 if whole else _DEFAULT_RTOL
@@ -96,10 +97,10 @@ class AnswerKey(Storable):
 
 def answer_key(
     name: str,
-    value: Any,
+    value: ArrayLike | Callable[..., ArrayLike],
     *,
     about: str,
-    calls: Sequence[Sequence[Any]] = (),
+    calls: Sequence[Sequence[object]] = (),
     rtol: float | None = None,
     atol: float = 0.0,
 ) -> None:
@@ -141,13 +142,13 @@ def _rounded(values: np.ndarray, rtol: float, atol: float) -> Any:
         slack = floor + rtol * abs(number)
         if slack == 0:
             return 0.0
-        # A slack that is a power of ten must not fall on either side of it by chance.
+        # The logarithm is rounded, so that a slack of 0.001 gives the same digits everywhere.
         return steady_round(number, 1 - math.floor(steady_round(math.log10(slack), 2)))
 
     return np.vectorize(entry, otypes=[float])(values).tolist()
 
 
-def _to_json(value: Any) -> Any:
+def _to_json(value: object) -> object:
     if isinstance(value, np.ndarray):
         return {"array": value.tolist()}
     if isinstance(value, np.generic):
@@ -155,5 +156,5 @@ def _to_json(value: Any) -> Any:
     raise TypeError(f"calls may hold numbers, text, lists and arrays, not {type(value).__name__}.")
 
 
-def _from_json(fields: dict[str, Any]) -> Any:
+def _from_json(fields: dict[str, object]) -> object:
     return np.array(fields["array"]) if fields.keys() == {"array"} else fields

@@ -1,4 +1,4 @@
-"""The picture of how far predictions can be taken at their word."""
+"""The reliability diagram: observed outcomes against predicted ones."""
 
 import pandas as pd
 from matplotlib.axes import Axes

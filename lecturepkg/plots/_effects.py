@@ -11,7 +11,7 @@ from .._base.parameters import check_integer
 from ..diagnostics import MarginEffects, named_position
 from ._style import BLUE, GREY, INK, RED, axes_or_new, legend
 
-# More steps than a figure can show.
+# A curve is thinned to this many steps, which is finer than a figure can show.
 _MOST_STEPS = 400
 _MARKERS = "osD^vP"
 
@@ -124,6 +124,6 @@ def _distribution(margin: np.ndarray, w: np.ndarray, steps: np.ndarray) -> np.nd
     return weight_so_far[np.searchsorted(margin[order], steps, side="right")]
 
 
-def _require_effects(effects: Any) -> None:
+def _require_effects(effects: object) -> None:
     if not isinstance(effects, MarginEffects):
         raise TypeError(f"effects must come from margin_effects; got a {type(effects).__name__}.")

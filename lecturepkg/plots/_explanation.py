@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
@@ -22,6 +23,7 @@ from ._style import (
     PINK,
     RED,
     SKY,
+    as_dates,
     axes_or_new,
     legend,
     named_rows,
@@ -39,7 +41,7 @@ def row_explanation(
     explanation: Explanation,
     row: int = 0,
     *,
-    label: Any = None,
+    label: Hashable = None,
     top: int = 10,
     ax: Axes | None = None,
 ) -> Axes:
@@ -96,7 +98,7 @@ def row_explanation(
     rows = np.arange(len(steps))
     colours = [BLUE if step > 0 else RED for step in steps]
     bars = ax.barh(rows, steps, left=ends - steps, height=0.6, color=colours)
-    # Three digits of the largest step, and no finer for the rest, however large the base is.
+    # Every number gets the decimals that show the largest step to three significant digits.
     decimals = 2 - int(np.floor(np.log10(np.abs(steps).max() or 1)))
     sizes = [f"{round(step, decimals):+z.12g}" for step in steps]
     ax.bar_label(bars, sizes, padding=2, fontsize="small")
@@ -115,7 +117,7 @@ def row_explanation(
 
 
 def explanation_overview(
-    explanation: Explanation, *, label: Any = None, top: int = 12, ax: Axes | None = None
+    explanation: Explanation, *, label: Hashable = None, top: int = 12, ax: Axes | None = None
 ) -> Axes:
     r"""Draw every row's :math:`\phi_f` as a dot, for the features of largest mean :math:`|\phi_f|`.
 
@@ -177,7 +179,7 @@ def feature_dependence(
     explanation: Explanation,
     feature: Hashable,
     *,
-    label: Any = None,
+    label: Hashable = None,
     top: int = 14,
     ax: Axes | None = None,
 ) -> Axes:
@@ -241,14 +243,14 @@ def feature_dependence(
     return ax
 
 
-def _against_numbers(ax: Axes, column: pd.Series, phi: np.ndarray) -> list[Any]:
+def _against_numbers(ax: Axes, column: pd.Series, phi: np.ndarray) -> list[PathCollection]:
     """Dots over a number, a date or a duration, with missing values in a strip on the right."""
     kind = kind_of(column)
     values = as_floats(column, kind)
     placed = np.isfinite(values)
     x = values[placed]
     if kind == "date":
-        x = np.round(1e6 * x).astype(np.int64).astype("datetime64[us]")
+        x = as_dates(x)
     dots = [ax.scatter(x, y[placed], color=c, **_DOTS) for y, c in _coloured(phi)]
     ax.axhline(0, color=INK, linewidth=0.8)
     if kind == "date":
@@ -259,7 +261,7 @@ def _against_numbers(ax: Axes, column: pd.Series, phi: np.ndarray) -> list[Any]:
     if not placed.all():
         left, right = ax.get_xlim()
         width = right - left
-        # The strip is no part of the scale, so no tick may fall in it.
+        # Fix the ticks first, so that none falls in the strip of missing values.
         ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= right])
         ax.set_xlim(left, right + 0.16 * width)
         ax.axvspan(right, right + 0.16 * width, color=GREY, alpha=0.15, linewidth=0)
@@ -286,7 +288,7 @@ def _category_rows(column: pd.Series, phi: np.ndarray, top: int) -> tuple[np.nda
 
 
 def _stack_classes(ax: Axes, sizes: np.ndarray, classes: np.ndarray) -> None:
-    """A bar for each row of ``sizes``, in a part for each class. The least moved share a part."""
+    """A bar for each row of ``sizes``, stacked by class. Beyond six, the smallest are pooled."""
     order = _largest_first(sizes.sum(axis=0))
     own = np.sort(order[: len(_CLASS_COLOURS)])
     parts = [sizes[:, k] for k in own]
@@ -302,12 +304,12 @@ def _stack_classes(ax: Axes, sizes: np.ndarray, classes: np.ndarray) -> None:
     legend(ax, bars, labels, 0.3, loc="lower right")
 
 
-def _require_explanation(explanation: Any) -> None:
+def _require_explanation(explanation: object) -> None:
     if not isinstance(explanation, Explanation):
         raise TypeError(f"explanation must come from explain; got a {type(explanation).__name__}.")
 
 
-def _of_class(explanation: Explanation, label: Any) -> Explanation:
+def _of_class(explanation: Explanation, label: Hashable) -> Explanation:
     return explanation if label is None else explanation.of_class(label)
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from .._base.types import Targets
 from .._tables import as_targets, check_aligned
 from ..diagnostics import Certificate
-from ._style import BLUE, GREY, INK, RED, SKY, axes_or_new, legend
+from ._style import BLUE, GREY, INK, RED, SKY, Name, axes_or_new, legend
 
 _CERTIFICATES = {"held_out": "binomial", "first_order": "first order", "tandem": "tandem"}
 _DASHES = ("-", "--", "-.", ":")
@@ -69,7 +70,7 @@ def certificate_bars(result: Certificate, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def error_curve(errors: pd.Series | Mapping[Any, pd.Series], ax: Axes | None = None) -> Axes:
+def error_curve(errors: pd.Series | Mapping[Name, pd.Series], ax: Axes | None = None) -> Axes:
     """Error against the number of members, which is on a logarithmic scale.
 
     Explained in :doc:`/book/12_guarantees`.
@@ -114,7 +115,9 @@ def error_curve(errors: pd.Series | Mapping[Any, pd.Series], ax: Axes | None = N
     return ax
 
 
-def interval_coverage(intervals: pd.DataFrame, y: Any = None, ax: Axes | None = None) -> Axes:
+def interval_coverage(
+    intervals: pd.DataFrame, y: Targets | None = None, ax: Axes | None = None
+) -> Axes:
     """Each row's interval, in the order of the predictions, and the targets that it missed.
 
     Of more than 200 rows, 200 evenly spaced ones are drawn. The legend counts all of them.

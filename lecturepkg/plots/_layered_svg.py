@@ -65,7 +65,7 @@ class LayeredSvg:
         )
 
     def _take_definitions(self, root: Element) -> dict[str, str]:
-        """Lift out markers and clipping paths, which a hidden layer could not lend to others."""
+        """Move markers and clipping paths to the top: inside a hidden layer they do not work."""
         new_ids = {}
         for parent in list(root.iter()):
             for definitions in parent.findall("defs"):

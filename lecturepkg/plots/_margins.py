@@ -1,7 +1,6 @@
 """Pictures of margins and of their decomposition by feature."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from .._base.display import value_as_text
 from .._base.messages import listed
 from .._base.parameters import check_integer
+from .._base.types import Table, Vector
 from .._tables import (
     Schema,
     as_given,
@@ -24,13 +24,13 @@ from .._tables import (
     take_rows,
 )
 from ..diagnostics import OFFSET, MarginDecomposition, named_position
-from ._style import BLUE, GREY, RED, axes_or_new, legend, named_rows, plain
+from ._style import BLUE, GREY, RED, Name, as_dates, axes_or_new, legend, named_rows, plain
 
-# More steps than a figure can show; keeps a slider small.
+# A curve is thinned to this many steps, which keeps the file of a slider small.
 _MOST_STEPS = 200
 
 
-def margin_distribution(margins: Any, *, ax: Axes | None = None) -> Axes:
+def margin_distribution(margins: Vector | dict[Name, Vector], *, ax: Axes | None = None) -> Axes:
     r"""Draw the share of rows with margin at most :math:`\theta`. Its height at 0 is the error.
 
     Parameters
@@ -46,16 +46,13 @@ def margin_distribution(margins: Any, *, ax: Axes | None = None) -> Axes:
     >>> margin_distribution({"train": [0.2, 0.4, 0.9], "test": [-0.1, 0.3]}).get_xlabel()
     'margin θ'
     """
-    labelled = isinstance(margins, dict)
-    curves = {
-        k: as_targets(v, None, "margins")
-        for k, v in (margins if labelled else {0: margins}).items()
-    }
-    if not curves or any(len(v) == 0 or np.abs(v).max() > 1 for v in curves.values()):
+    given = margins.values() if isinstance(margins, dict) else [margins]
+    curves = [as_targets(values, None, "margins") for values in given]
+    if not curves or any(len(values) == 0 or np.abs(values).max() > 1 for values in curves):
         raise ValueError("margins must hold at least one value, and all must lie in [-1, 1].")
     ax = axes_or_new(ax)
     lines = []
-    for values in map(np.sort, curves.values()):
+    for values in map(np.sort, curves):
         ranks = np.unique(np.linspace(0, len(values) - 1, _MOST_STEPS).astype(int))
         steps = np.unique(np.concatenate([[-1, 0, 1], values[ranks]]))
         heights = np.searchsorted(values, steps, side="right") / len(values)
@@ -63,8 +60,8 @@ def margin_distribution(margins: Any, *, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color=GREY, linewidth=1, zorder=1)
     ax.set(xlabel="margin θ", ylabel="rows with margin ≤ θ", xlim=(-1.02, 1.02), ylim=(-0.02, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    if labelled:
-        legend(ax, lines, list(curves), loc="upper left")
+    if isinstance(margins, dict):
+        legend(ax, lines, list(margins), loc="upper left")
     return ax
 
 
@@ -147,7 +144,7 @@ def instance_margin(
     row: int,
     *,
     top: int = 12,
-    X: Any = None,
+    X: Table | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw what each feature adds to one row's margin, or takes from it.
@@ -192,7 +189,7 @@ def instance_margin(
     return ax
 
 
-def _values_of_row(X: Any, row: int, n_rows: int) -> dict[Hashable, str]:
+def _values_of_row(X: Table, row: int, n_rows: int) -> dict[Hashable, str]:
     if count_rows(X) != n_rows:
         raise ValueError(f"X has {count_rows(X)} rows, but {n_rows} were decomposed.")
     one = pd.DataFrame(as_pandas(take_rows(as_given(X), np.array([row]))))
@@ -201,7 +198,7 @@ def _values_of_row(X: Any, row: int, n_rows: int) -> dict[Hashable, str]:
 
 
 def feature_shape(
-    decomposition: MarginDecomposition, X: Any, feature: Hashable, *, ax: Axes | None = None
+    decomposition: MarginDecomposition, X: Table, feature: Hashable, *, ax: Axes | None = None
 ) -> Axes:
     """Draw :math:`H_f` against its feature, over a rug of the values. Missing values are dashed.
 
@@ -225,8 +222,8 @@ def feature_shape(
     >>> feature_shape(parts, X, "x0").lines[0].get_ydata()
     array([-1.,  1.,  1.])
     """
-    table = X if names_of(X) else as_matrix(X, allow_nan=True)
-    columns = pd.Index(column_names(table, table.shape[1]), tupleize_cols=False)
+    table = as_given(X) if names_of(X) else as_matrix(X, allow_nan=True)
+    columns = pd.Index(column_names(table, table.shape[1]), dtype=object, tupleize_cols=False)
     j = named_position(feature, columns)
     reported = decomposition.feature_scores.columns.drop(OFFSET)
     if columns[j] not in reported:
@@ -243,7 +240,7 @@ def feature_shape(
     present = ~np.isnan(steps)
     x = steps[present]
     if Schema.of(column).kinds == ("date",):
-        x = np.round(1e6 * x).astype(np.int64).astype("datetime64[us]")
+        x = as_dates(x)
     ax = axes_or_new(ax)
     ax.step(x, scores[first][present], where="mid", color=BLUE)
     rug = x[:: max(1, len(steps) // 1000)]

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.parameters import check_integer
+from .._base.types import Table
 from .._tables import as_matrix, names_of
 from ..markets import MarketClassifier, MarketRun
 from ._style import BLUE, GREY, INK, RED, axes_or_new, legend
@@ -20,9 +21,9 @@ _DASHES = ["-", "--", ":", "-."]
 
 
 def wealth_history(
-    history: MarketClassifier | MarketRun | Any,
+    history: MarketClassifier | MarketRun | Table,
     *,
-    players: Sequence[Any] | None = None,
+    players: Sequence[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Each player's share of the wealth after each update. See :doc:`/book/09_markets`.
@@ -52,7 +53,7 @@ def wealth_history(
     if isinstance(history, MarketRun):
         times, step = _time_axis(history)
         names = history.players
-        # Dates belong to events, so the wealth before the first has none.
+        # The starting wealth has no date, so it is left out of a picture over dates.
         times = None if step == "event" else times
         history = history.wealth if times is None else history.wealth[1:]
     wealth = as_matrix(history, name="history")
@@ -156,7 +157,7 @@ def _mark_times(ax: Axes, times: np.ndarray) -> None:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
-def _draw_players(ax: Axes, times: np.ndarray, values: np.ndarray, names: Sequence[Any]) -> None:
+def _draw_players(ax: Axes, times: np.ndarray, values: np.ndarray, names: Sequence[object]) -> None:
     """A line for each column, and a legend of those that end highest."""
     marker = "o" if len(values) == 1 else ""
     lines = [

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
 
 from .._base.parameters import check_integer
 from ..markets import Equilibrium
@@ -17,7 +18,7 @@ _MOST_NAMES = 12
 _HALO = [withStroke(linewidth=3.5, foreground="white")]
 
 
-def simplex_coordinates(probabilities: Any) -> np.ndarray:
+def simplex_coordinates(probabilities: ArrayLike) -> np.ndarray:
     """Where :func:`market_simplex` draws probabilities of shape (..., 3) or (..., 2).
 
     Examples
@@ -88,7 +89,7 @@ def market_simplex(
     return ax
 
 
-def _draw_frame(ax: Axes, outcomes: Sequence[Any]) -> None:
+def _draw_frame(ax: Axes, outcomes: Sequence[object]) -> None:
     corners = _CORNERS[: len(outcomes)]
     if len(outcomes) == 3:
         # Lines on which one outcome has probability 0.2, 0.4, 0.6 or 0.8.

@@ -19,7 +19,7 @@ Result = MaximinEffect | MinimaxRegret | MaggingRegressor
 Plane = tuple[np.ndarray, np.ndarray, list[str]]
 
 _MOST_NAMED_POINTS = 12
-# A longer name needs room beside the hull.
+# If a name has more characters than this, the axes get wider margins.
 _SHORT_NAME = 12
 _MOST_TICKS = 30
 _MEASURES = {"explained_variance": "explained variance", "rmse": "RMSE"}
@@ -102,7 +102,7 @@ def regret_ball(result: Result, *, names: bool = True, ax: Axes | None = None) -
 
     farthest = points[ball.regret.argmax()] - centre
     if np.array_equal(covariance, np.eye(2)):
-        # A projection may have shortened it.
+        # The points may have been projected, so take the radius from the regret itself.
         farthest = np.array([np.sqrt(ball.regret.max()), 0.0])
     rim = centre + _ellipse(farthest, covariance, reach=np.abs(points - centre).max())
     ax.plot(*points.T, "o", color=INK, markersize=4, label="groups")
@@ -164,7 +164,7 @@ def explained_variance_by_group(
         texts = plain(ax, table.index[ticks], 0.4, upright=True)
     ax.set_xticks(ticks, texts, rotation=90 if crowded else 0)
     if n_methods > 1 and len(table) <= _MOST_TICKS:
-        # Lines between the groups, and not through them, show whose markers are whose.
+        # Grid lines between the groups show which markers belong together.
         ax.set_xticks(position[1:] - 0.5, minor=True)
         ax.grid(False, axis="x", which="major")
         ax.grid(True, axis="x", which="minor", color=GREY, lw=0.5)
@@ -174,7 +174,9 @@ def explained_variance_by_group(
     return ax
 
 
-def _name_points(ax: Axes, groups: Sequence[Any], points: np.ndarray, weights: np.ndarray) -> None:
+def _name_points(
+    ax: Axes, groups: Sequence[object], points: np.ndarray, weights: np.ndarray
+) -> None:
     named = list(range(len(groups)))
     if len(groups) > _MOST_NAMED_POINTS:
         named = np.flatnonzero(weights)[:_MOST_NAMED_POINTS].tolist()
@@ -207,7 +209,7 @@ def _points_of(result: Result) -> np.ndarray:
     return np.pad(points, [(0, 0), (0, 2)])
 
 
-def _groups_of(result: Any) -> tuple[Sequence[Any], np.ndarray, np.ndarray]:
+def _groups_of(result: object) -> tuple[Sequence[object], np.ndarray, np.ndarray]:
     """Names, weights and explained variances."""
     if isinstance(result, MaximinEffect | MinimaxRegret):
         return result.groups, result.weights, result.explained_variance
@@ -220,7 +222,7 @@ def _groups_of(result: Any) -> tuple[Sequence[Any], np.ndarray, np.ndarray]:
     return list(pd.Index(result.groups_).astype(str)), result.weights_, result.explained_variance_
 
 
-def _scores(result: Any, measure: str) -> pd.DataFrame:
+def _scores(result: pd.DataFrame | Result, measure: str) -> pd.DataFrame:
     if isinstance(result, pd.DataFrame):
         if result.empty:
             raise ValueError(f"result needs at least one row and column; got shape {result.shape}.")
@@ -288,7 +290,7 @@ def _outline(points: np.ndarray) -> np.ndarray:
 
 
 def _ellipse(effect: np.ndarray, covariance: np.ndarray, reach: float) -> np.ndarray:
-    """Points as long as the effect. If Sigma is singular, they form two parallel lines."""
+    """The points with the same Sigma-norm as the effect: two lines if Sigma is singular."""
     scale = np.where(sd := np.sqrt(np.diag(covariance)), sd, 1.0)
     values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
     radius = np.sqrt(max(effect @ covariance @ effect, 0.0))

@@ -254,7 +254,7 @@ def false_selection_curve(parameters: StabilityParameters, *, ax: Axes | None = 
     return ax
 
 
-def _summary(selector: Any) -> pd.DataFrame:
+def _summary(selector: object) -> pd.DataFrame:
     if not isinstance(selector, SelectionEnsemble):
         raise TypeError(
             f"selector must come from lecturepkg.selection; got {type(selector).__name__}."

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
@@ -30,6 +30,14 @@ _ON_INPUT = (
 _ON_KEY = "if(/^(Arrow|Home|End|Page)/.test(event.key))event.stopPropagation()"
 _ON_LOAD = "this.parentNode.outerHTML=this.dataset.live"
 _POSTER_DPI = 100
+
+Value = TypeVar("Value")
+
+
+class _Printer(Protocol):
+    """IPython's writer of plain text."""
+
+    def text(self, text: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Slider(Storable):
     def _repr_html_(self) -> str:
         return self._poster or self.html
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+    def _repr_pretty_(self, printer: _Printer, cycle: bool) -> None:
         printer.text(f"{self!r}\n{self.summary}".rstrip())
 
     def save(self, path: str | Path) -> None:
@@ -70,8 +78,8 @@ class Slider(Storable):
 
 
 def slider(
-    draw: Callable[[Any, Any], object],
-    values: Iterable[Any],
+    draw: Callable[[Any, Value], object],
+    values: Iterable[Value],
     *,
     label: str,
     alt: str,
@@ -118,7 +126,7 @@ def slider(
     check_integer("start", start, 0, len(stops) - 1)
     check_integer("panels", panels)
 
-    def figure_at(value: Any) -> Figure:
+    def figure_at(value: Value) -> Figure:
         figure = Figure(figsize=figsize)
         draw(figure.subplots(1, panels), value)
         return figure
@@ -147,7 +155,7 @@ def slider(
 
 
 def _poster(png: bytes, live: str, alt: str, note: str) -> str:
-    """A picture that puts the slider in its own place, wherever its handler is allowed to run."""
+    """A static picture, whose ``onload`` replaces it by the slider where scripts may run."""
     # Single quotes spare the markup's many double ones from being escaped.
     stowed = html.escape(live, quote=False).replace("'", "&#39;")
     return (

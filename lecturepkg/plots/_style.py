@@ -1,12 +1,15 @@
 """The book's look, and what every plot shares."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
@@ -23,8 +26,11 @@ SKY = "#56B4E9"
 INK = "#333333"
 GREY = "#999999"
 
-# However small the axes, a name may be this many times as wide as its type is tall.
+# The least width allowed to a name, in multiples of the font size, however small the axes are.
 _LEAST_EMS = 9
+
+# The key under which a user passes one of several results, and which then labels it.
+Name = TypeVar("Name", bound=Hashable)
 
 
 def use_style() -> None:
@@ -51,7 +57,7 @@ def axes_or_new(ax: Axes | None, *, height: float | None = None) -> Axes:
 
 
 def plain(
-    ax: Axes, names: Iterable[Any], room: float = 0.55, *, upright: bool = False
+    ax: Axes, names: Iterable[object], room: float = 0.55, *, upright: bool = False
 ) -> list[str]:
     """Users' names as text that takes at most ``room`` of the axes' width, or height if upright."""
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
@@ -69,8 +75,17 @@ def plain(
     return [text.replace("$", r"\$") for text in texts]
 
 
+def as_dates(seconds: np.ndarray) -> np.ndarray:
+    """Seconds since 1970, which is how a model reads dates, as dates for an axis."""
+    return np.round(1e6 * seconds).astype(np.int64).astype("datetime64[us]")
+
+
 def legend(
-    ax: Axes, artists: list[Any], labels: list[Any], room: float = 0.55, **options: Any
+    ax: Axes,
+    artists: Sequence[Artist | BarContainer],
+    labels: Iterable[object],
+    room: float = 0.55,
+    **options: Any,
 ) -> None:
     """A legend of users' labels, which matplotlib would drop if they began with an underscore."""
     drawn = ax.legend(artists, ["?"] * len(artists), **options)
@@ -78,7 +93,7 @@ def legend(
         text.set_text(label)
 
 
-def named_rows(ax: Axes | None, names: Any, room: float = 0.55) -> Axes:
+def named_rows(ax: Axes | None, names: Collection[object], room: float = 0.55) -> Axes:
     """Axes with a row for each name, from the top down, and a line at 0."""
     ax = axes_or_new(ax, height=1 + 0.24 * max(len(names), 4))
     ax.set_yticks(range(len(names)), plain(ax, names, room))

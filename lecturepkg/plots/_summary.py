@@ -1,4 +1,4 @@
-"""What a drawing says, in a few numbers: the text that stands for a picture."""
+"""A figure's drawn points summarised as text, so that a test can compare a slider's pictures."""
 
 import math
 from collections.abc import Iterator

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from ..diagnostics import BreimanBound
-from ._style import BLUE, GREY, INK, RED, axes_or_new, plain
+from ._style import BLUE, GREY, INK, RED, Name, axes_or_new, plain
 
 _LINKS = {
     "error": "error",
@@ -24,7 +23,7 @@ def breiman_chain(
     result: BreimanBound,
     ax: Axes | None = None,
     *,
-    compare: Mapping[Any, float] | None = None,
+    compare: Mapping[Name, float] | None = None,
 ) -> Axes:
     """One bar for the error and one for each bound on it, from the sharpest to Breiman's.
 
@@ -71,7 +70,7 @@ def breiman_chain(
 
 
 def strength_correlation(
-    results: Mapping[Any, BreimanBound] | BreimanBound,
+    results: Mapping[Name, BreimanBound] | BreimanBound,
     ax: Axes | None = None,
     *,
     connect: bool = False,
@@ -119,7 +118,7 @@ def strength_correlation(
     return ax
 
 
-def _require_bound(name: str, value: Any) -> None:
+def _require_bound(name: str, value: object) -> None:
     if not isinstance(value, BreimanBound):
         raise TypeError(
             f"{name} must come from breiman_bound or breiman_bound_from_votes; "
@@ -127,7 +126,7 @@ def _require_bound(name: str, value: Any) -> None:
         )
 
 
-def _checked_rates(compare: Any) -> Mapping[Any, float]:
+def _checked_rates(compare: Mapping[Name, float] | None) -> Mapping[Name, float]:
     if compare is None:
         return {}
     if not isinstance(compare, Mapping):
@@ -144,7 +143,7 @@ def _checked_rates(compare: Any) -> Mapping[Any, float]:
 
 
 def _bar_text(value: float) -> str:
-    """Three decimals, so that bars can be compared, unless that would hide or bloat the value."""
+    """Three decimals, or three significant digits for a value below 0.001 or from 100 on."""
     if not math.isfinite(value):
         return "none: strength ≤ 0"
     return f"{value:.3f}" if value == 0 or 0.001 <= value < 100 else f"{value:.3g}"

@@ -6,6 +6,8 @@ Every ``w`` holds row weights that add up to 1, and classes are given by positio
 import numpy as np
 import pandas as pd
 
+from ...diagnostics import Explanation
+
 Z_95 = 1.96
 _MOST_BINS = 10
 _LEAST_IN_A_BIN = 20
@@ -14,7 +16,7 @@ _LEAST_IN_A_BIN = 20
 def class_errors(
     truth: np.ndarray, predicted: np.ndarray, probability: np.ndarray | None, w: np.ndarray
 ) -> pd.DataFrame:
-    """The constant names the commonest class, and gives every row the classes' frequencies."""
+    """Error rate, Brier score and log loss, beside those of predicting the classes' frequencies."""
     frequency = np.bincount(truth, w)
     lines = {"error rate": _line(predicted != truth, truth != frequency.argmax(), w)}
     if probability is not None:
@@ -30,7 +32,7 @@ def class_errors(
 
 
 def number_errors(y: np.ndarray, predicted: np.ndarray, w: np.ndarray) -> pd.DataFrame:
-    """The constant is the mean for squared errors, and the median for absolute ones."""
+    """Squared and absolute errors, beside those of predicting the mean and the median."""
     squared = _line((y - predicted) ** 2, (y - w @ y) ** 2, w)
     root = {name: np.sqrt(value) for name, value in squared.items()}
     # The delta method: the slope of the square root is 1 / (2 root).
@@ -45,13 +47,19 @@ def _line(model: np.ndarray, constant: np.ndarray, w: np.ndarray) -> dict[str, f
 
 
 def _std_error(values: np.ndarray, w: np.ndarray) -> float:
-    """Of a weighted mean, in which each row is one observation."""
+    """The standard error of a weighted mean, in which each row is one observation."""
     return float(np.linalg.norm(w * (values - w @ values)))
 
 
 def effective_rows(w: np.ndarray) -> float:
-    """How many rows of equal weight would give as steady a mean."""
+    """The effective sample size: how many equal rows would give a mean of the same variance."""
     return float(w.sum() ** 2 / np.sum(w**2)) if len(w) else 0.0
+
+
+def mean_absolute_values(explanation: Explanation) -> np.ndarray:
+    """How much the model uses each feature: its mean absolute Shapley value, over all classes."""
+    sizes = np.abs(explanation.values).mean(axis=0)
+    return sizes.reshape(len(sizes), -1).sum(axis=1)
 
 
 def calibration(predicted: np.ndarray, observed: np.ndarray, w: np.ndarray) -> pd.DataFrame:
@@ -72,7 +80,7 @@ def calibration(predicted: np.ndarray, observed: np.ndarray, w: np.ndarray) -> p
 
 
 def _wilson(rate: float, n: float) -> tuple[float, float]:
-    """An interval for a proportion that does not shrink to nothing at 0 or 1."""
+    """Wilson's 95% interval for a proportion, which keeps a width at 0 and at 1."""
     k = Z_95**2 / n
     half = np.sqrt(k * rate * (1 - rate) + k**2 / 4)
     return (rate + k / 2 - half) / (1 + k), (rate + k / 2 + half) / (1 + k)

@@ -1,20 +1,23 @@
 """Putting a report together from one pass of the model over the rows."""
 
-import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..._base.display import quoted
+from ..._base.messages import collected_warnings
+from ..._base.types import Table, Vector, Weights
 from ..._tables import as_pandas, as_targets, as_weights, check_aligned, positions_of_labels
-from ...diagnostics import Examination, Explanation, examine
+from ...diagnostics import Examination, Explanation, FeatureGroups, examine
 from .._table.screening import small_class_warning
 from .._table.suspects import explained_alone, leak_warning, looks_like_id
-from .measures import calibration, class_errors, effective_rows, number_errors
+from .measures import calibration, class_errors, effective_rows, mean_absolute_values, number_errors
 from .promises import promises
 from .report import Report
+
+Result = TypeVar("Result")
 
 _WORST_ROWS = 3
 _TRIED_FOR_LEAKS = 10
@@ -30,12 +33,12 @@ _TRAINING_ROWS = (
 
 
 def model_report(
-    model: Any,
-    X: Any,
-    y: Any,
+    model: object,
+    X: Table,
+    y: Vector,
     *,
-    sample_weight: Any = None,
-    feature_groups: Any = None,
+    sample_weight: Weights = None,
+    feature_groups: FeatureGroups = None,
     n_jobs: int | None = None,
 ) -> Report:
     """One page on how good a fitted tree ensemble is, what it relies on, and where it fails.
@@ -106,21 +109,25 @@ def model_report(
         feature_groups = "inputs"
     else:
         explanation = seen.explain(feature_groups=feature_groups)
-    options = {"sample_weight": weights, "feature_groups": feature_groups, "offset": False}
     shares = sections.attempt(
-        "Shares", "margin_shares", lambda: seen.margin_shares(labels, **options)
+        "Shares",
+        "margin_shares",
+        lambda: seen.margin_shares(
+            labels, sample_weight=weights, feature_groups=feature_groups, offset=False
+        ),
     )
+    others = list(sections.warnings)
     breiman = sections.attempt(
         "Breiman's chain", "breiman_bound", lambda: seen.breiman_bound(labels)
     )
+    training = bool(seen.on_training_rows(labels))
 
     if seen.why_not("breiman_bound"):
         sections.skipped["Breiman's chain"] = _NO_VOTES
 
-    # Breiman's chain can tell the training rows by the members' samples, even without trees. Its
-    # advice to pass oob=True does not apply here.
-    others = [text for text in sections.warnings if "oob=True" not in text]
-    training = bool(seen.on_training_rows()) or others != sections.warnings
+    # On the training rows Breiman's chain warns of them, which the page does in its own words.
+    if not training:
+        others = sections.warnings
     promised, skipped = promises(seen, labels, training=training, weighted=bool(np.ptp(weights)))
     found = [_TRAINING_ROWS] if training else []
     if (judged["errors"]["model"] >= judged["errors"]["constant"]).all():
@@ -155,17 +162,19 @@ class _Sections:
         self.skipped: dict[str, str] = {}
         self.warnings: list[str] = []
 
-    def attempt(self, section: str, diagnostic: str, compute: Callable[[], Any]) -> Any:
+    def attempt(
+        self, section: str, diagnostic: str, compute: Callable[[], Result]
+    ) -> Result | None:
         if why := self.seen.why_not(diagnostic):
             self.skipped[section] = why
             return None
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with collected_warnings() as remarks:
             try:
                 result = compute()
             except ValueError as unsuitable_rows:
                 self.skipped[section] = str(unsuitable_rows)
                 return None
-        self.warnings += [str(warning.message) for warning in caught]
+        self.warnings += remarks
         return result
 
 
@@ -185,7 +194,7 @@ def _by_inputs(seen: Examination, notes: list[str]) -> Explanation | None:
 
 
 def _judged(
-    seen: Examination, truth: np.ndarray, weights: np.ndarray, margins: np.ndarray | None, X: Any
+    seen: Examination, truth: np.ndarray, weights: np.ndarray, margins: np.ndarray | None, X: Table
 ) -> dict[str, Any]:
     """The parts that need only the predictions, on the rows of positive weight."""
     used = np.flatnonzero(weights)
@@ -230,12 +239,12 @@ def _judged(
 
 
 def _about_columns(
-    X: Any, explanation: Explanation | None, truth: np.ndarray, *, classes: bool
+    X: Table, explanation: Explanation | None, truth: np.ndarray, *, classes: bool
 ) -> list[str]:
     """Warnings of IDs among all columns, and of leaks among those that the model leans on most."""
     if explanation is not None:
         frame = explanation.features
-        use = np.abs(explanation.values).mean(axis=0).reshape(frame.shape[1], -1).sum(axis=1)
+        use = mean_absolute_values(explanation)
     elif isinstance(frame := as_pandas(X), pd.DataFrame):
         use = np.ones(frame.shape[1])
     else:

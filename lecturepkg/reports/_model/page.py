@@ -1,22 +1,22 @@
 """A report as HTML.
 
-A notebook that is not trusted loses every style sheet, script and inline drawing. So the page has
-none: its styles are attributes, and its figures are images with their data in their address.
+Jupyter strips style sheets, scripts and inline SVG from a notebook that is not trusted. So the page
+has none: its styles are attributes, and its figures are images in data URLs.
 """
 
 import base64
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 import numpy as np
+import pandas as pd
 
 from ... import plots
 from ..._base.display import printable, quoted, short_names, value_as_text
-
-if TYPE_CHECKING:
-    from .report import Report
+from .findings import Findings
+from .measures import mean_absolute_values
 
 # In inches: narrow enough to be read on a phone, and for two to stand abreast elsewhere.
 _WIDTH = 4.4
@@ -34,7 +34,7 @@ class Picture(NamedTuple):
     width: int
 
 
-def render(report: "Report", *, standalone: bool) -> str:
+def render(report: Findings, *, standalone: bool) -> str:
     """A whole document, or the part that a notebook shows."""
     by_class = report.by_class
     if by_class is not None and len(by_class) > _MOST_CLASSES:
@@ -62,7 +62,9 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html")
 
 
-def _picture(alt: str, height: float, plot: Callable[..., Any], *what: Any, **how: Any) -> Picture:
+def _picture(
+    alt: str, height: float, plot: Callable[..., object], *what: object, **how: object
+) -> Picture:
     svg = plots.as_svg(lambda ax: plot(*what, ax=ax, **how), _WIDTH, height)
     address = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     return Picture(address, printable(alt), round(_WIDTH * _PIXELS_PER_INCH))
@@ -72,7 +74,7 @@ def _height(n_rows: int) -> float:
     return 1.2 + 0.2 * max(n_rows, 5)
 
 
-def _pictures(report: "Report") -> dict[str, Any]:
+def _pictures(report: Findings) -> dict[str, Any]:
     drawn: dict[str, Any] = {}
     if report.margins is not None:
         alt = "The share of rows at or below each margin."
@@ -97,7 +99,7 @@ def _pictures(report: "Report") -> dict[str, Any]:
         return drawn
 
     names = explanation.features.columns
-    use = np.abs(explanation.values).mean(axis=0).reshape(len(names), -1).sum(axis=1)
+    use = mean_absolute_values(explanation)
     # A group of several columns has no value to be drawn against.
     leading = [
         int(j)
@@ -126,13 +128,13 @@ def _pictures(report: "Report") -> dict[str, Any]:
     return drawn
 
 
-def _margins(margins: np.ndarray, ax: Any) -> None:
+def _margins(margins: np.ndarray, ax: plots.Axes) -> None:
     plots.margin_distribution(margins, ax=ax)
     # A boosted model's margins fill only a little of their range.
     reach = 1.1 * np.abs(margins).max() or 1
     ax.set_xlim(-reach, reach)
 
 
-def _shares(shares: Any, ax: Any) -> None:
+def _shares(shares: pd.DataFrame, ax: plots.Axes) -> None:
     plots.share_intervals(shares, top=_MOST_FEATURES, ax=ax)
     ax.set_xlabel("share, ± 2 standard errors")

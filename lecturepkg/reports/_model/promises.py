@@ -1,11 +1,11 @@
 """The parts of a report that say what to expect of new rows, and of more members."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ..._base.messages import collected_warnings
 from ...diagnostics import Examination
 
 _GUARANTEE = "Guarantee"
@@ -19,9 +19,10 @@ def promises(
     found: dict[str, Any] = {}
     skipped: dict[str, str] = {}
 
-    def attempt(section: str, field: str, compute: Callable[[], Any]) -> None:
-        # Each result shows what it would warn of: a note, a gap or an infinite radius.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+    def attempt(section: str, field: str, compute: Callable[[], object]) -> None:
+        # The warnings are dropped, since the page shows their causes: a certificate's notes, a gap
+        # in the curve or an infinite radius.
+        with collected_warnings():
             try:
                 found[field] = compute()
             except ValueError as unsuitable:

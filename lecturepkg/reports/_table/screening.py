@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from ..._base.display import TableDisplay, quoted
 from ..._base.parameters import check_choice
+from ..._base.types import Table
 from ..._tables import ORDERED, TIMES, as_floats, as_matrix, as_pandas, kind_of
 from .suspects import explained_alone, leak_warning, looks_like_id
 from .text_columns import read_column
@@ -104,12 +104,12 @@ def _as_numbers(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(as_matrix(rows, allow_nan=True), rows.index, rows.columns)
 
 
-def _dummy_name(column: str, value: Any) -> str:
+def _dummy_name(column: str, value: object) -> str:
     return f"{column}={'(rare)' if value == 'infrequent_sklearn' else value}"
 
 
 def screen_table(
-    table: Any,
+    table: Table,
     target: Hashable,
     *,
     group: Hashable = None,
@@ -156,20 +156,20 @@ def screen_table(
     'age' holds numbers, but 20 of its values cannot be read: '?'. Each is taken as a blank.
     """
     check_choice("task", task, ("auto", "classification", "regression"))
-    table = _with_plain_names(table)
-    target = _find(table, target, "target")
-    group = None if group is None else _find(table, group, "group")
-    kept = [_find(table, name, "column") for name in ([keep] if isinstance(keep, str) else keep)]
-    y, classes, notes = _read_target(table[target], task)
-    table = table.loc[y.index].reset_index(drop=True).drop(columns=target)
+    frame = _with_plain_names(table)
+    target = _find(frame, target, "target")
+    group = None if group is None else _find(frame, group, "group")
+    kept = [_find(frame, name, "column") for name in ([keep] if isinstance(keep, str) else keep)]
+    y, classes, notes = _read_target(frame[target], task)
+    frame = frame.loc[y.index].reset_index(drop=True).drop(columns=target)
     y = y.reset_index(drop=True)
     coded = y.to_numpy() if classes is None else pd.factorize(y)[0]
 
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     alone = {}
     warnings = []
-    for name in table:
-        column, remark, usable = read_column(table[name])
+    for name in frame.columns:
+        column, remark, usable = read_column(frame[name])
         if kind_of(column) == "number":
             column, infinite = _as_finite(column)
             remark = f"{remark} {infinite}".strip()
@@ -193,15 +193,15 @@ def screen_table(
         warnings.append(small_class_warning(y.value_counts().sort_index()))
     groups = None
     if group is not None:
-        # A group that was set aside as an input still serves, as it was read.
-        groups = y if group == target else columns.get(group, table[group])
+        # A column that was set aside as an input can still give the groups.
+        groups = y if group == target else columns.get(group, frame[group])
     return Screening(
         X=pd.DataFrame(columns),
         y=y,
         classes=classes,
         groups=groups,
         alone=pd.Series(alone)[list(columns)],
-        set_aside=tuple(name for name in table if name not in columns),
+        set_aside=tuple(name for name in frame.columns if name not in columns),
         notes=tuple(notes),
         warnings=tuple(filter(None, warnings)),
     )
@@ -220,7 +220,7 @@ def small_class_warning(counts: pd.Series, rows: str = "rows") -> str | None:
     )
 
 
-def _with_plain_names(table: Any) -> pd.DataFrame:
+def _with_plain_names(table: Table) -> pd.DataFrame:
     frame = as_pandas(table)
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"table must be a data frame; got a {type(table).__name__}.")

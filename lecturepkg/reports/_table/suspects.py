@@ -1,4 +1,4 @@
-"""Columns that are not what they seem: IDs, and leaks of the outcome."""
+"""Finding the columns that are IDs, and those that leak the outcome."""
 
 import re
 from collections.abc import Hashable
@@ -13,10 +13,10 @@ from ..._tables import ORDERED, as_floats, kind_of
 from ...trees import TreeClassifier, TreeRegressor
 
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$|^id[\W_]|^unnamed: 0$)|[a-z]I[dD]$")
-# In fewer rows than this, any column may be free of repeats.
+# With fewer rows than this, distinct values are no evidence of an ID.
 _FEW_ROWS = 20
 _MOST_ROWS = 10_000
-# An honest column seldom explains this much of an outcome, and an ID should explain nothing.
+# The shares of the target's variance from which a column, or an ID, is called a likely leak.
 _LEAK = 0.9
 _LEAK_IN_AN_ID = 0.2
 

@@ -25,7 +25,7 @@ class Reading(NamedTuple):
 
 
 def read_column(column: pd.Series) -> Reading:
-    """Convert what has one meaning. Name what has not, with its values and the remedy."""
+    """Convert text that can be read in only one way. For other text, say what to do with it."""
     kind = kind_of(column)
     if kind not in ("text", "object"):
         return Reading(column)
@@ -65,7 +65,7 @@ def _converted(text: pd.Series, parsed: pd.Series, what: str, remedy: str) -> Re
     odd = failed.unique()
     found = f"holds {what}, but {len(failed):,} of its values cannot be read: {quoted(odd, 3)}."
     many = text.nunique() > _FEW
-    # A marker such as "?" stands for a blank. With a digit in it, it is a value that would be lost.
+    # A marker such as "?" stands for a blank. Text with a digit, such as "12 kg", is a real value.
     has_digits = any(map(str.isdigit, "".join(odd).replace("#DIV/0!", "")))
     if not has_digits and (many or len(odd) == 1):
         return Reading(parsed, f"{found} Each is taken as a blank.")
