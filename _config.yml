@@ -49,6 +49,8 @@ sphinx:
     html_copy_source: false
     html_css_files: [book.css, enlarge.css, fit.css, search.css, print.css]
     html_js_files: [downloads.js, drawers.js, enlarge.js, fit.js]
+    # The contents take most of a page's time to build, and there are over 200 pages of source.
+    html_sidebars: {"_modules/**": [navbar-logo.html, search-button-field.html]}
     html_static_path: [book/_static]
     # Every page in book/ is built, including the one on contributing, which is not in the contents.
     include_patterns: ["book/**"]

@@ -46,8 +46,10 @@ parts:
       - file: book/reference/api
         sections:
           - glob: book/reference/api/*
+      - file: book/reference/source
       - file: book/reference/models
       - file: book/reference/parallel
       - file: book/reference/performance
       - file: book/reference/data
+      - file: book/reference/changelog
       - file: book/reference/bibliography

@@ -6,10 +6,20 @@ The styles and scripts that go with it are in book/_static, and the templates in
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from . import api, citations, downloads, search, source, theme, typography
+from . import api, citations, downloads, formulas, search, source, source_index, theme, typography
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    for part in (api, citations, downloads, search, source, theme, typography):
+    for part in (
+        api,
+        citations,
+        downloads,
+        formulas,
+        search,
+        source,
+        source_index,
+        theme,
+        typography,
+    ):
         part.connect(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

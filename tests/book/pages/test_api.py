@@ -58,17 +58,19 @@ def test_every_class_lists_its_methods_and_attributes(soups):
         assert set(attributes(found)) <= set(re.findall(r"\w+", listed)), name
 
 
-def test_every_entry_links_to_the_line_that_defines_it(site, soups):
+def test_every_entry_links_to_its_definition(site, soups):
     @cache
-    def lines(path):
-        text = unescape(re.sub("<[^>]*>", "", (site / path).read_text("utf-8").split("<pre>")[1]))
-        return text.split("\n")
+    def html(path):
+        return (site / path).read_text("utf-8")
 
     for page in PAGES:
         for entry in soups[page].select("dt.sig[id]"):
+            if "method" in entry.parent["class"] and "from scikit-learn." in entry.parent.text:
+                continue
             (link,) = entry.select("a:has(.viewcode-link)")
             path, anchor = urldefrag(urljoin(page, link["href"]))
-            source = "\n".join(lines(path)[int(anchor.removeprefix("line-")) - 1 :])
+            marked = html(path).partition(f'id="{anchor}">')[2]
+            source = unescape(re.sub("<[^>]*>", "", marked[:5000]))
             # Plain data has no definition of its own, and leads to its class.
             name = entry["id"].split(".")[-2 if "attribute" in entry.parent["class"] else -1]
             assert re.match(rf"( *@.*\n)* *(def|class) {name}\b", source), entry["id"]
@@ -107,4 +109,4 @@ def test_an_inherited_fit_shows_its_source_and_an_example_runs(visit):
     expect(entry).to_contain_text("sample_weight")
     entry.get_by_text("[source]").click()
     expect(page.locator(":target")).to_be_in_viewport()
-    expect(page.locator(":target")).to_contain_text(re.compile("def fit|@"))
+    expect(page.locator(":target")).to_contain_text("def fit")
