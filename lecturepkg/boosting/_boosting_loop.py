@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.fitting import all_or_nothing
 from .._base.limits import MEMBERS
 from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
-from .._base.types import CategoricalFeatures, Learner, Model, Shaped, Table, Vector, Weights
+from .._base.types import CategoricalFeatures, Learner, Matrix, Model, Table, Vector, Weights
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, stream_seeds
 from .._runtime.threads import ThreadTeam
@@ -120,7 +120,9 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
 
         with ThreadTeam(self.n_jobs) as team:
             floor = loss._least_curvature(y, weights)
-            functions = self._function_class(rows, weights, floor if step is newton_step else 0, team)
+            functions = self._function_class(
+                rows, weights, floor if step is newton_step else 0, team
+            )
             training = Scores(y, weights, self.init_, recorded, team)
             stopping = None
             if held_out and self.n_iter_no_change:
@@ -181,7 +183,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         return Batch(rows, training.y[rows], training.score[rows], training.weights[rows], seed)
 
     def _function_class(
-        self, X: Shaped, weights: np.ndarray, min_leaf_weight: float, team: ThreadTeam
+        self, X: Matrix, weights: np.ndarray, min_leaf_weight: float, team: ThreadTeam
     ) -> Trees | AnyRegressor:
         if self.estimator is not None:
             return AnyRegressor(X, weights, self.estimator)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.types import Learner, Model, Shaped, Table
+from .._base.types import Learner, Matrix, Model, Table
 from .._members import check_member, fit_member, member_numbers, takes_weights
 from .._runtime.threads import ThreadTeam
 from .._tables import count_rows, take_rows
@@ -42,7 +42,7 @@ class Trees:
 
     def __init__(
         self,
-        X: Shaped,
+        X: Matrix,
         weights: np.ndarray,
         template: TreeRegressor,
         l2: float,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Learner, Model, Shaped, Table
+from .._base.types import Learner, Matrix, Model, Table
 from .._members import check_member, fit_member, member_votes, takes_weights
 from .._runtime.seeds import make_generator
 from .._runtime.threads import ThreadTeam
@@ -22,7 +22,7 @@ class StumpLearner:
 
     def __init__(
         self,
-        X: Shaped,
+        X: Matrix,
         truth: np.ndarray,
         weights: np.ndarray,
         template: StumpClassifier,

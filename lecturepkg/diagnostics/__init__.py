@@ -19,13 +19,14 @@ from ._readers.feature_groups import FeatureGroups as FeatureGroups
 from ._readers.protocol import CategoryStump, Reader, Stump
 from ._readers.stump_list import StumpList
 from ._readers.stump_list import named_position as named_position
+from ._readers.wrappers import FittedModel as FittedModel
 from ._shapley.explain import explain
 from ._shapley.explanation import Explanation
 from ._votes.breiman import BreimanBound, breiman_bound, breiman_bound_from_votes
 from ._votes.error_curve import error_by_size
 from ._votes.majority_vote import majority_vote_error
 
-# OFFSET and named_position are for the packages above this one, and not for users.
+# The names that are not listed here are for the packages above this one, and not for users.
 __all__ = [
     "BreimanBound",
     "CategoryStump",

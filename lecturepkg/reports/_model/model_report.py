@@ -10,7 +10,7 @@ from ..._base.display import quoted
 from ..._base.messages import collected_warnings
 from ..._base.types import Table, Vector, Weights
 from ..._tables import as_pandas, as_targets, as_weights, check_aligned, positions_of_labels
-from ...diagnostics import Examination, Explanation, FeatureGroups, examine
+from ...diagnostics import Examination, Explanation, FeatureGroups, FittedModel, examine
 from .._table.screening import small_class_warning
 from .._table.suspects import explained_alone, leak_warning, looks_like_id
 from .measures import calibration, class_errors, effective_rows, mean_absolute_values, number_errors
@@ -33,7 +33,7 @@ _TRAINING_ROWS = (
 
 
 def model_report(
-    model: object,
+    model: FittedModel,
     X: Table,
     y: Vector,
     *,
