@@ -33,6 +33,7 @@ from ._reading import (
     schema_of,
     share_schema,
 )
+from ._row_hashes import row_hashes
 from ._row_record import without_records
 from ._schema import Schema, check_column_order
 from ._scoring import ClassifierMixin, RegressorMixin
@@ -77,6 +78,7 @@ __all__ = [
     "recorded_rows",
     "refuse_copied_rows",
     "require_two_classes",
+    "row_hashes",
     "schema_of",
     "share_schema",
     "take_columns",

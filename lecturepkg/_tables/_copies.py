@@ -19,8 +19,11 @@ _TOLERATED_SHARE = 0.05
 _LEAST_VALUES = 10
 
 
-def refuse_copied_rows(X: Table, y: Vector, remedy: str) -> None:
-    """Raise if chance cannot explain the rows that are equal in every column and in y."""
+def refuse_copied_rows(X: Table, y: Vector, remedy: str, *, by_counts_only: bool = False) -> None:
+    """Raise if chance cannot explain the rows that are equal in every column and in y.
+
+    ``by_counts_only`` lets rows pass that may be independent draws from a finite table.
+    """
     _, first, counts = np.unique(row_hashes(X, y), return_index=True, return_counts=True)
     is_repeated = counts > 1
     n_repeated = counts[is_repeated].sum()
@@ -28,13 +31,13 @@ def refuse_copied_rows(X: Table, y: Vector, remedy: str) -> None:
         return
     if copies := copies_by_design(counts):
         evidence = f"far more of them occur exactly {copies} times than chance allows"
-    elif has_continuous_column(X, first, is_repeated):
+    elif not by_counts_only and has_continuous_column(X, first, is_repeated):
         evidence = "they agree even in a continuous column"
     else:
         return
     raise ValueError(
-        f"{n_repeated:,} of the {counts.sum():,} rows repeat another row, and {evidence}. Such "
-        f"copies are not independent, so a row that is left out is still in the sample. {remedy}"
+        f"{n_repeated:,} of the {counts.sum():,} rows repeat another row, and {evidence}. The "
+        f"method needs independent rows, and copies would make its result too good. {remedy}"
     )
 
 

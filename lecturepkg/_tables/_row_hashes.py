@@ -1,8 +1,9 @@
-"""A 32-bit hash of each row with its target, which is the same in every kind of table.
+"""A 48-bit hash of each row with its target, which is the same in every kind of table.
 
-The hash is the top half of sum_j a_j x_j modulo 2^64, where x_j holds the bits of column j as a
-float32 and a_j is a fixed random number. Two different rows agree with a chance of 2^-32. Stored
-models hold these hashes, so the definition must never change.
+Let x_j hold the bits of column j as a float32, and let a_j be fixed random numbers. The hash starts
+with the top 32 bits of sum_j a_j x_j modulo 2^64, in which two different rows agree with a chance
+of 2^-32. It ends with the top 16 bits of that sum plus a_0 y. Stored models hold these hashes, so
+the definition must never change.
 """
 
 import zlib
@@ -18,13 +19,14 @@ from ._kinds import ORDERED, as_floats, kind_of
 
 # Values that are converted at a time: few enough to stay in the processor's cache.
 _BLOCK_VALUES = 2**16
+TARGET_BITS = 16
 
 
-def row_hashes(X: Table, y: Vector) -> np.ndarray:
-    """One uint32 for each row. None is 0, which leaves that value free to mark a row as unseen."""
+def row_hashes(X: Table, y: Vector | None) -> np.ndarray:
+    """One for each row; without y, only the first 32 bits. None is 0, so 0 can mark a gap."""
     cells = cells_of(X)
     a = _multipliers(cells.shape[1] + 1)
-    sums = _bits(cells_of(y))[:, 0] * a[0]
+    sums = np.zeros(cells.shape[0], dtype=np.uint64)
     if isinstance(cells, np.ndarray):
         for rows in gen_batches(len(cells), max(1, _BLOCK_VALUES // len(a))):
             sums[rows] += np.einsum("ij,j->i", _bits(cells[rows]), a[1:])
@@ -32,7 +34,11 @@ def row_hashes(X: Table, y: Vector) -> np.ndarray:
         # The bits of 0.0 are 0, so the cells that are not stored add nothing.
         running = np.cumsum(np.append(np.uint64(0), _bits(cells.data) * a[1:][cells.indices]))
         sums += np.diff(running[cells.indptr])
-    return np.maximum(sums >> np.uint64(32), 1).astype(np.uint32)
+    of_inputs = np.maximum(sums >> 32, 1)
+    if y is None:
+        return of_inputs
+    sums += _bits(cells_of(y))[:, 0] * a[0]
+    return of_inputs << TARGET_BITS | sums >> (64 - TARGET_BITS)
 
 
 def cells_of(X: Table | Vector, *, with_text: bool = True) -> np.ndarray | sparse.csr_array:

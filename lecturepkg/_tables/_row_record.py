@@ -8,18 +8,18 @@ So rows count as seen only if they match far more often than that.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import sparse, special, stats
 
 from .._base.storing import Storable
 from .._base.types import Table, Vector, Weights
 from ._containers import as_pandas, count_rows
 from ._copies import LEAST_CHANCE, copies_by_design, has_continuous_column
-from ._row_hashes import cells_of, row_hashes
+from ._row_hashes import TARGET_BITS, cells_of, row_hashes
 from ._vectors import as_weights
 
 # "Far more often": the odds of a match must be this many times those of Good and Turing.
@@ -40,10 +40,11 @@ def without_records() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class RowRecord(Storable):
-    """Four bytes for each training row. The methods take rows as the estimator reads them."""
+    """Six bytes for each training row. The methods take rows as the estimator reads them."""
 
-    # In the order of the fit. A row of weight 0 has the hash 0.
-    hashes: np.ndarray
+    # The two parts of each row's hash, in the order of the fit. A row of weight 0 has the hash 0.
+    of_inputs: np.ndarray
+    of_targets: np.ndarray
     # Whether the estimator read the rows for members of the user's own.
     for_members: bool
 
@@ -58,20 +59,28 @@ class RowRecord(Storable):
         hashes = row_hashes(X, targets)
         if sample_weight is not None:
             hashes[as_weights(sample_weight, n_rows) == 0] = 0
-        return cls(hashes, for_members)
+        return cls._of_hashes(hashes, for_members)
+
+    @classmethod
+    def _of_hashes(cls, hashes: np.ndarray, for_members: bool) -> Self:
+        return cls((hashes >> TARGET_BITS).astype(np.uint32), hashes.astype(np.uint16), for_members)
+
+    @property
+    def hashes(self) -> np.ndarray:
+        return self.of_inputs.astype(np.uint64) << TARGET_BITS | self.of_targets
 
     def with_more(self, X: Table, y: Vector) -> Self:
         """The record with these rows too."""
-        return replace(self, hashes=np.append(self.hashes, row_hashes(X, y)))
+        return self._of_hashes(np.append(self.hashes, row_hashes(X, y)), self.for_members)
 
     def count_changed(self, X: Table, y: Vector) -> int:
         """Of as many rows as the fit had, how many differ from the training row in their place."""
         return int(np.count_nonzero((row_hashes(X, y) != self.hashes) & (self.hashes > 0)))
 
-    def count_seen(self, X: Table, y: Vector) -> int:
+    def count_seen(self, X: Table, y: Vector | None) -> int:
         """How many of the rows are training rows; or 0 if chance explains those that match."""
         given = row_hashes(X, y)
-        seen = self.hashes[self.hashes > 0]
+        seen = (self.of_inputs.astype(np.uint64) if y is None else self.hashes)[self.of_inputs > 0]
         if _chance_of_same_rows(seen, given) < LEAST_CHANCE:
             return len(given)
         distinct, counts = np.unique(seen, return_counts=True)
@@ -123,20 +132,20 @@ def _chance_of_same_rows(seen: np.ndarray, given: np.ndarray) -> float:
     return float(np.exp(log_chance))
 
 
-def _are_coarse(X: Table, y: Vector, hashes: np.ndarray, n: int) -> bool:
+def _are_coarse(X: Table, y: Vector | None, hashes: np.ndarray, n: int) -> bool:
     """Whether n independent rows like these would be expected to include two that are equal."""
     _, first = np.unique(hashes, return_index=True)
     tested = np.ones(len(first), dtype=np.bool_)
-    if has_continuous_column(X, first, tested) or has_continuous_column(y, first, tested):
+    tables = [X] if y is None else [X, np.asarray(y)]
+    if any(has_continuous_column(table, first, tested) for table in tables):
         return False
     if len(first) < len(hashes):
         return True
-    cells = cells_of(X)
-    if not isinstance(cells, np.ndarray):
+    if sparse.issparse(X):
         return False
     # If the columns are independent, two rows agree with the product of the columns' chances.
     expected_pairs = n * (n - 1) / 2
-    for column in [*cells.T, *cells_of(y).T]:
+    for column in (column for table in tables for column in cells_of(table).T):
         _, counts = np.unique(column, return_counts=True)
         expected_pairs *= float(counts @ (counts - 1)) / max(1, len(column) * (len(column) - 1))
     return expected_pairs > 1

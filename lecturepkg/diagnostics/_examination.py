@@ -14,14 +14,14 @@ from ._margins.margin import margins_of
 from ._margins.shares import shares_of_parts
 from ._readers.checks import require_margins, require_two_class_model
 from ._readers.feature_groups import FeatureGroups
-from ._readers.reading import open_model
+from ._readers.reading import Reading, open_model
 from ._readers.wrappers import FittedModel
 from ._shapley.explain import explanation_of
 from ._shapley.explanation import Explanation
 from ._shapley.parts import Parts
 from ._votes.breiman import BreimanBound, breiman_bound_of, require_equal_votes
 from ._votes.error_curve import error_curve, require_stages
-from ._votes.training_rows import are_the_training_rows
+from ._votes.training_rows import has_seen
 
 _DIAGNOSTICS = (
     "margins",
@@ -41,19 +41,25 @@ class Examination:
     """
 
     def __init__(self, model: FittedModel, X: Table, *, n_jobs: int | None = None) -> None:
-        self._reading = open_model(model, X)
-        self._parts = Parts(self._reading, n_jobs)
-        self._n_jobs = n_jobs
-        # Rows that the model cannot score are refused now, and not at some later use.
-        _ = self._reading.score
+        self._start(open_model(model, X), n_jobs)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _start(self, reading: Reading, n_jobs: int | None) -> None:
+        self._reading = reading
+        self._parts = Parts(reading, n_jobs)
+        self._n_jobs = n_jobs
+        # An unfitted model and wrong columns are refused now, and not at some later use.
+        _ = reading.classes, reading.n_rows
+
+    def __getstate__(self) -> dict[str, object]:
         # All else follows from these, and every release has stored the first two.
-        return {"_model": self._reading.model, "_X": self._reading.X, "_n_jobs": self._n_jobs}
+        reading = self._reading
+        settings = {"_n_jobs": self._n_jobs, "_as_number": reading.as_number}
+        return {"_model": reading.model, "_X": reading.X, **settings}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        fresh = Examination(state["_model"], state["_X"], n_jobs=state.get("_n_jobs"))
-        vars(self).update(vars(fresh))
+        reading = open_model(state["_model"], state["_X"])
+        reading = reading.for_numbers() if state.get("_as_number") else reading
+        self._start(reading, state.get("_n_jobs"))
 
     @property
     def classes(self) -> np.ndarray | None:
@@ -77,7 +83,7 @@ class Examination:
 
     @property
     def prediction(self) -> np.ndarray:
-        """What the model predicts."""
+        """What the model's own ``predict`` gives."""
         return self._reading.prediction
 
     @property
@@ -108,13 +114,27 @@ class Examination:
         return None
 
     def on_training_rows(self, y: Vector | None = None) -> bool | None:
-        """Whether the model shows that these are its training rows; ``None`` without trees.
+        """Whether these rows include training rows, or ``None`` if the model cannot tell.
 
-        ``False`` is no proof: a part of the training rows passes for new ones, and so may all of
-        them if the trees are shallow and the fit weighted or sampled its rows.
+        This package's models answer from their record. Another library's can show only that these
+        are all its training rows. With ``y``, a row counts only if its target matches too.
         """
-        reading = self._reading
-        return are_the_training_rows(reading, None if y is None else reading.truth(y))
+        if y is None:
+            return has_seen(self._reading, None)
+        reading = self._reading.for_target(y)
+        return has_seen(reading, reading.truth(y))
+
+    def for_target(self, y: Vector) -> "Examination":
+        """The examination of a regressor, if ``y`` shows that a booster of chances is one.
+
+        Under an objective such as ``reg:logistic`` the classes 0 and 1 are only assumed.
+        """
+        reading = self._reading.for_target(y)
+        if reading is self._reading:
+            return self
+        other = Examination.__new__(Examination)
+        other._start(reading, self._n_jobs)
+        return other
 
     def margins(self, y: Labels) -> np.ndarray:
         """See :func:`margins`."""
@@ -125,10 +145,18 @@ class Examination:
         return breiman_bound_of(self._reading, y, oob)
 
     def certify(
-        self, y: Labels, *, oob: bool = False, delta: float = 0.05, weights: MemberWeights = None
+        self,
+        y: Labels,
+        *,
+        oob: bool = False,
+        delta: float = 0.05,
+        weights: MemberWeights = None,
+        fixed_weights: bool = False,
     ) -> Certificate:
         """See :func:`certify`. The members of a vote are asked again, one by one."""
-        return certificate_of_model(self._reading, y, oob=oob, delta=delta, weights=weights)
+        return certificate_of_model(
+            self._reading, y, oob=oob, delta=delta, weights=weights, fixed_weights=fixed_weights
+        )
 
     def error_by_size(self, y: Vector, *, oob: bool = False) -> pd.Series:
         """See :func:`error_by_size`. The members are asked again, one by one."""
@@ -137,7 +165,8 @@ class Examination:
     def error_radius(self, y: Targets, *, alpha: float = 0.1) -> float:
         """How far a new row's target may be from its prediction, if these rows are held out.
 
-        It is half the width of :func:`prediction_intervals` with ``oob=False``.
+        It is half the width of :func:`prediction_intervals` with ``oob=False``, unless the target
+        is transformed: this radius is always in the units of y.
         """
         return error_radius(self._reading, y, alpha)
 
@@ -165,7 +194,8 @@ def examine(model: FittedModel, X: Table, *, n_jobs: int | None = None) -> Exami
     Parameters
     ----------
     model : fitted model
-        Any that :doc:`/book/reference/models` lists.
+        Any that :doc:`/book/reference/models` lists. Any other with ``predict`` has predictions
+        and guarantees, and ``why_not`` says what it lacks.
     X : table of shape (n, p)
         Rows with the columns that the model was fitted on.
     n_jobs : int, optional

@@ -34,7 +34,10 @@ def test_hashes_follow_their_definition():
     a = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
     rows = [(1.0, 0.1, -3.0), (0.0, np.nan, 1e9)]
     bits = np.array(rows, np.float32).view(np.uint32).tolist()
-    expected = [sum(map(int.__mul__, a, row)) % 2**64 >> 32 for row in bits]
+    inputs = [sum(map(int.__mul__, a[1:], row[1:])) % 2**64 >> 32 for row in bits]
+    targets = [sum(map(int.__mul__, a, row)) % 2**64 >> 48 for row in bits]
+    expected = [first * 2**16 + last for first, last in zip(inputs, targets, strict=True)]
+    assert row_hashes(np.array(rows)[:, 1:], None).tolist() == inputs
     assert row_hashes(np.array(rows)[:, 1:], [1, 0]).tolist() == expected
 
 
@@ -44,7 +47,11 @@ def test_a_row_has_one_hash_in_every_kind_of_table():
     expected = row_hashes(numbers, y)
     assert len(set(expected)) == 4
     forms = [np.asfortranarray, np.float32, sparse.csc_array, sparse.coo_matrix, pd.DataFrame]
-    for X in [*(form(numbers) for form in forms), -(-numbers) + 0.0, numbers.tolist()]:
+    for X in [
+        *(form(numbers) for form in forms),
+        np.where(numbers == 0, 0.0, numbers),
+        numbers.tolist(),
+    ]:
         assert_array_equal(row_hashes(X, pd.Series(y, dtype="category")), expected)
     days = pd.to_datetime(["2020-01-01", None, "2021-05-05", "2020-01-01"])
     frame = pd.DataFrame({"town": ["Å", None, "b", "c"], "day": days, "n": [1, 2, 3, 4]})
@@ -63,6 +70,7 @@ LEVELS = st.sampled_from([0, 2, 3, 10, 300])
 def test_independent_rows_are_neither_seen_nor_copies(n, m, levels, width, noise, seed):
     X, y = draw(n + m, levels, width, seed, noise)
     assert record(X[:n], y[:n]).count_seen(X[n:], y[n:]) == 0
+    assert record(X[:n], y[:n]).count_seen(X[n:], None) == 0
     refuse_copied_rows(X, y, "")
 
 
@@ -130,13 +138,14 @@ def test_copies_are_refused_by_their_counts_or_by_a_continuous_column():
     refuse_copied_rows(spent, y, "")
 
 
-def test_an_ensemble_keeps_four_bytes_a_row_and_its_members_none():
+def test_an_ensemble_keeps_six_bytes_a_row_and_its_members_none():
     X, y = draw(3000, 0, 2, 0)
     member = bagging.BaggingClassifier(trees.TreeClassifier(max_depth=1), n_estimators=2)
     model = bagging.BaggingClassifier(member, n_estimators=3).fit(X[:2000], y[:2000])
-    assert pickle.dumps(model).count(b"hashes") == 1
+    assert pickle.dumps(model).count(b"of_inputs") == 1
     assert all(recorded_rows(each, X) is None for each in model.estimators_)
     seen, rows = recorded_rows(model, X[2000:])
-    assert (seen.hashes.nbytes, seen.count_seen(rows, y[2000:])) == (4 * 2000, 0)
+    assert len(pickle.dumps(seen)) < 6 * 2000 + 1000
+    assert seen.count_seen(rows, y[2000:]) == 0
     record_more_rows(model, X[2000:], y[2000:])
     assert recorded_rows(model, X[2000:])[0].count_seen(rows, y[2000:]) == 1000

@@ -9,7 +9,7 @@ import pandas as pd
 from ..._base.display import TableDisplay
 
 _MEANINGS = {
-    "error": "measured: the vote is wrong or tied",
+    "error": "measured: the vote is wrong",
     "gibbs": "measured: one member is wrong",
     "tandem_risk": "measured: two members are wrong",
     "held_out": "certificate: binomial limit",
@@ -31,7 +31,8 @@ class Certificate(TableDisplay):
     Attributes
     ----------
     error : float
-        The share of the rows on which the vote is wrong. A tie counts as wrong.
+        The share of the rows on which the model's ``predict`` is wrong. A vote that no model casts
+        (out of bag, with other weights, or from a table) counts a tie as wrong.
     gibbs : float
         :math:`g = \mathbb{E} W`, the members' mean error.
     tandem_risk : float

@@ -21,6 +21,7 @@ def certify(
     oob: bool = False,
     delta: float = 0.05,
     weights: MemberWeights = None,
+    fixed_weights: bool = False,
 ) -> Certificate:
     r"""Upper limits on a classifier's true error, each right with probability ``1 - delta``.
 
@@ -35,14 +36,14 @@ def certify(
     is far tighter. All assume that the rows are independent draws from the population of interest.
 
     What is certified is the model's ``predict``, unless you give other weights. If it averages
-    probabilities, as scikit-learn's forests do, a member's loss on a row is the probability that
+    probabilities, as a forest does by default, a member's loss on a row is the probability that
     it gives to the wrong classes.
 
     Parameters
     ----------
     model : fitted classifier
         Bagging, a forest or AdaBoost, this package's or scikit-learn's, also in a pipeline or a
-        search. Any other that :doc:`/book/reference/models` lists gets ``held_out`` alone.
+        search. Any other classifier with ``predict`` gets ``held_out`` alone.
     X : table of shape (n, p)
         Rows that played no part in fitting, stopping or choosing the model; or with ``oob=True``
         the training rows, in their order.
@@ -57,6 +58,9 @@ def certify(
     weights : array of shape (B,), "first_order" or "tandem", optional
         The members' weights; by default the model's own. A name chooses those that minimise that
         certificate. ``"first_order"`` tends to keep one or two members, and to ruin the vote.
+    fixed_weights : bool
+        State that an array of weights was chosen without these rows. Only then does it get
+        ``held_out``, which is false for weights that were tuned on them.
 
     Returns
     -------
@@ -65,9 +69,8 @@ def certify(
     Raises
     ------
     ValueError
-        If the training rows are recognised without ``oob=True``; a part of them is not. With
-        ``oob=True``: if they are other rows, if the members were boosted, if weights steered their
-        samples, or if a step of the pipeline learned from ``y``.
+        If no guarantee follows from the rows, as from training rows without ``oob=True``.
+        :doc:`/book/reference/models` lists the conditions, and which models can tell.
 
     Examples
     --------
@@ -80,7 +83,9 @@ def certify(
     >>> round(result.error, 2), round(result.first_order, 1)
     (0.03, 0.3)
     """
-    return certificate_of_model(open_model(model, X), y, oob=oob, delta=delta, weights=weights)
+    return certificate_of_model(
+        open_model(model, X), y, oob=oob, delta=delta, weights=weights, fixed_weights=fixed_weights
+    )
 
 
 def certify_from_votes(
@@ -90,6 +95,7 @@ def certify_from_votes(
     left_out: Table | None = None,
     delta: float = 0.05,
     weights: MemberWeights = None,
+    fixed_weights: bool = False,
 ) -> Certificate:
     """The certificates of :func:`certify`, for members of any origin.
 
@@ -108,7 +114,9 @@ def certify_from_votes(
         The chance that a certificate is wrong, between 0 and 1.
     weights : array of shape (B,), "first_order" or "tandem", optional
         The members' weights; by default equal. A name chooses those that minimise that
-        certificate. For ``held_out`` to hold, an array must not depend on these rows.
+        certificate.
+    fixed_weights : bool
+        State that an array of weights was chosen without these rows, so that it gets ``held_out``.
 
     Returns
     -------
@@ -128,7 +136,8 @@ def certify_from_votes(
     delta = check_real("delta", delta, 0, 1, "()")
     table, truth, n_classes = encode_votes(votes, y)
     marks = None if left_out is None else _as_left_out(left_out, table.shape)
-    return certificate_of_poll(Poll.of_table(table, truth, n_classes, marks), weights, delta)
+    poll = Poll.of_table(table, truth, n_classes, marks)
+    return certificate_of_poll(poll, weights, delta, fixed_weights=fixed_weights)
 
 
 def _as_left_out(left_out: Table, shape: tuple[int, ...]) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.messages import listed, warn
 from ..._base.parameters import check_choice, check_flag, check_real
 from ..._base.types import Labels, Vector
-from ..._tables import as_targets, positions_of_labels
+from ..._tables import as_targets, refuse_copied_rows
 from .._readers.adaboost import AdaBoostReader
 from .._readers.reading import Reading
 from .._readers.voting import Members
@@ -29,8 +29,8 @@ from .vote_bounds import (
 # The members' weights, the name of the limit that they are to minimise, or None for the model's.
 MemberWeights: TypeAlias = Vector | Literal["first_order", "tandem"] | None
 
-# Fewer distinct weights than this could lie on a line by chance.
-_TELLING_WEIGHTS = 8
+_NO_VOTE = "The model is not a vote"
+_OVERRULED = "A wrapper overrules the vote"
 
 
 def require_classifier(reading: Reading) -> np.ndarray:
@@ -44,36 +44,62 @@ def require_classifier(reading: Reading) -> np.ndarray:
 
 
 def certificate_of_model(
-    reading: Reading, y: Labels, *, oob: bool, delta: float, weights: MemberWeights
+    reading: Reading,
+    y: Labels,
+    *,
+    oob: bool,
+    delta: float,
+    weights: MemberWeights,
+    fixed_weights: bool,
 ) -> Certificate:
     """:func:`certify`, of a model that is open."""
     oob = check_flag("oob", oob)
     delta = check_real("delta", delta, 0, 1, "()")
-    classes = require_classifier(reading)
+    require_classifier(reading)
     truth = reading.truth(y)
-    reader = reading.reader
-    wrapping = reading.wrapping
     if oob:
-        require_bags(reading)
-    else:
-        require_held_out(reading, truth)
-    if wrapping.notes or not isinstance(reader, Members | AdaBoostReader):
-        why = "A wrapper overrules the vote" if wrapping.notes else "The model is not a vote"
-        if oob or weights is not None:
-            raise ValueError(
-                f"{why}, so it can be certified only on held-out rows, and without weights."
-            )
-        predicted = positions_of_labels(reading.prediction, classes, len(truth))
-        return _certificate_of_predictions(predicted, truth, delta, why)
+        return _out_of_bag(reading, truth, delta, weights)
+    require_held_out(reading, truth)
+    refuse_copied_rows(reading.X, truth, "Keep one of each.", by_counts_only=True)
+    if weights is not None:
+        poll = Poll.of_model(_require_vote(reading), reading.rows, truth, None)
+        return certificate_of_poll(poll, weights, delta, fixed_weights=fixed_weights)
 
-    if weights is None and isinstance(reader, AdaBoostReader):
-        weights = reader.model.estimator_weights_[: len(reader.members)]
-    if not oob:
-        return certificate_of_poll(Poll.of_model(reader, reading.rows, truth, None), weights, delta)
+    predicted = reading.predicted_positions
+    reader = reading.trees
+    if not isinstance(reader, Members | AdaBoostReader):
+        return _certificate_of_predictions(predicted, truth, delta, _NO_VOTE)
+    poll = Poll.of_model(reader, reading.rows, truth, None)
+    own = getattr(reader.model, "estimator_weights_", np.ones(poll.n_members))[: poll.n_members]
+    w = _as_member_weights(own, poll.n_members)
+    count = poll.count(w)
+    if reading.wrapping.notes or not count.wins[np.arange(len(truth)), predicted].all():
+        return _certificate_of_predictions(predicted, truth, delta, _OVERRULED)
+    # The model breaks ties in its own way, and its own mistakes are the ones that count.
+    count = replace(count, is_wrong=predicted != truth)
+    return _certificate_of_count(poll, count, w, delta, are_fixed=True)
+
+
+def _require_vote(reading: Reading) -> Members | AdaBoostReader:
+    reader = reading.trees
+    if reading.wrapping.notes or not isinstance(reader, Members | AdaBoostReader):
+        raise ValueError(
+            f"{_OVERRULED if reading.wrapping.notes else _NO_VOTE}, so it can be certified only on "
+            "held-out rows, and without weights."
+        )
+    return reader
+
+
+def _out_of_bag(
+    reading: Reading, truth: np.ndarray, delta: float, weights: MemberWeights
+) -> Certificate:
+    require_bags(reading)
+    reader = _require_vote(reading)
+    wrapping = reading.wrapping
     PAIRED_MEMBERS.check(len(reader.members), "model")
     poll = Poll.of_model(reader, reading.rows, truth, independent_left_out_rows(reading, truth))
     # A search chose this model by these rows, so the limit must hold for all its candidates.
-    result = certificate_of_poll(poll, weights, delta / wrapping.n_candidates)
+    result = certificate_of_poll(poll, weights, delta / wrapping.n_candidates, fixed_weights=False)
     notes = list(result.notes)
     if wrapping.n_candidates > 1:
         notes.append(f"delta is split among the search's {wrapping.n_candidates} candidates.")
@@ -82,46 +108,63 @@ def certificate_of_model(
     return replace(result, delta=delta, notes=tuple(notes))
 
 
-def certificate_of_poll(poll: Poll, weights: MemberWeights, delta: float) -> Certificate:
-    """The Gibbs risk g and tandem risk t of :prf:ref:`thm-guarantees-markov`, and their limits."""
-    is_tuned = isinstance(weights, str)
-    oob = poll.left_out is not None
-    if is_tuned:
-        check_choice("weights", weights, ("first_order", "tandem"))
-    if oob or (is_tuned and weights == "tandem"):
+def certificate_of_poll(
+    poll: Poll, weights: MemberWeights, delta: float, *, fixed_weights: bool
+) -> Certificate:
+    """``weights`` and ``fixed_weights`` are as the user gave them."""
+    fixed_weights = check_flag("fixed_weights", fixed_weights)
+    aim = None
+    if isinstance(weights, str):
+        aim = check_choice("weights", weights, ("first_order", "tandem"))
+        if fixed_weights:
+            raise ValueError(f"weights={aim!r} are chosen on these rows, so they are not fixed.")
+    if poll.left_out is not None or aim == "tandem":
         PAIRED_MEMBERS.check(poll.n_members, "votes")
-    w = _as_member_weights(None if is_tuned else weights, poll.n_members)
+    w = _as_member_weights(None if aim else weights, poll.n_members)
     count = poll.count(w)
+    if aim:
+        is_tandem = aim == "tandem"
+        n = int((count.overlaps if is_tandem else count.sizes).min())
+        if n == 0:
+            raise ValueError(f"The weights cannot be chosen. {_shortage_of_rows(count)}")
+        w = least_bound_weights(count.tandem_risks if is_tandem else count.risks, n, delta)
+        count = poll.count(w)
+    return _certificate_of_count(poll, count, w, delta, are_fixed=weights is None or fixed_weights)
+
+
+def _certificate_of_count(
+    poll: Poll, count: Count, w: np.ndarray, delta: float, *, are_fixed: bool
+) -> Certificate:
+    """The Gibbs risk g and tandem risk t of :prf:ref:`thm-guarantees-markov`, and their limits."""
+    oob = poll.left_out is not None
     n1 = int(count.sizes.min())
     n2 = int(count.overlaps.min())
     notes = []
     if shortage := _shortage_of_rows(count):
-        if is_tuned and (n1 == 0 or weights == "tandem"):
-            raise ValueError(f"The weights cannot be chosen. {shortage}")
         warn(shortage)
         notes.append(shortage)
-    if is_tuned:
-        risks, n = (count.risks, n1) if weights == "first_order" else (count.tandem_risks, n2)
-        w = least_bound_weights(risks, n, delta)
-        count = poll.count(w)
-
-    with_partner = count.tandem_risks_with(w)
     g = float(w @ count.risks)
-    t = float(w @ with_partner)
+    t = float(w @ count.tandem_risks_with(w))
     KL = divergence_from_equal(w)
+    error = float(count.is_wrong.mean())
     held_out = math.nan
     if oob:
         notes.append("There is no held_out, since no row is held out from the whole vote.")
         if KL > 0:
-            notes.append("With unequal weights, error is a poor estimate out of bag.")
-    elif is_tuned or _follow(w, count.risks) or _follow(w, with_partner):
-        notes.append("There is no held_out, since the weights were tuned on these rows.")
-    else:
+            # A row is left out of a third of the members, which may have little of the weight.
+            error = math.nan
+            notes.append("Out of bag, the error of a vote with unequal weights is not measured.")
+    elif are_fixed:
         held_out = binomial_bound(int(count.is_wrong.sum()), len(count.is_wrong), delta)
+    else:
+        notes.append(
+            "There is no held_out, since it needs weights that were not tuned on these rows. If "
+            "they were chosen on other rows, pass them as an array, with fixed_weights=True."
+        )
     if poll.soft:
         notes.append("The vote is soft: a member's loss is its probability of the wrong classes.")
     return Certificate(
-        error=float(count.is_wrong.mean()),
+        error=error,
         gibbs=g,
         tandem_risk=t,
         c_bound=c_bound(g, t) if n2 else math.nan,
@@ -192,11 +235,3 @@ def _shortage_of_rows(count: Count) -> str:
         b, c = np.argwhere(count.overlaps == 0)[0]
         return f"Members {b} and {c} left out no common row, so there is no tandem. {remedy}"
     return ""
-
-
-def _follow(w: np.ndarray, risks: np.ndarray) -> bool:
-    """Whether log w falls along a line in these very risks, as weights tuned on them do."""
-    used = w > 1e-200
-    if min(len(np.unique(w[used])), len(np.unique(risks[used]))) < _TELLING_WEIGHTS:
-        return False
-    return bool(np.corrcoef(np.log(w[used]), risks[used])[0, 1] < -1 + 1e-6)

@@ -1,7 +1,6 @@
 """The formulas of split conformal prediction and of the jackknife+ after bootstrap."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -15,8 +14,6 @@ _LEAST_BLOCK_ROWS = 16
 # With more training rows than this, a sample of every 32nd narrows the search for a quantile.
 _MANY_ROWS = 1_000
 _STRIDE = 32
-
-Restore = Callable[[np.ndarray], np.ndarray]
 
 
 def conformal_rank(n: int, alpha: float) -> int:
@@ -34,21 +31,18 @@ def conformal_radius(R: np.ndarray, alpha: float) -> float:
 class JackknifePlus:
     """The ends of the intervals of :prf:ref:`thm-guarantees-jackknife`.
 
-    ``fitted`` and ``left_out`` have shape (B, n). ``restore`` takes a mean of the members to the
-    units of y. A row that no member left out has no residual, and counts as if it were infinite.
+    ``fitted`` and ``left_out`` have shape (B, n). A row that no member left out has no residual,
+    and counts as if it were infinite.
     """
 
-    def __init__(
-        self, fitted: np.ndarray, left_out: np.ndarray, y: np.ndarray, restore: Restore = np.asarray
-    ) -> None:
+    def __init__(self, fitted: np.ndarray, left_out: np.ndarray, y: np.ndarray) -> None:
         n_voters = left_out.sum(axis=0)
         judged = n_voters > 0
-        self.restore = restore
         self.n = len(y)
         # Column i averages the members that left out row i.
         self.averaging = left_out[:, judged] / n_voters[judged]
         own_means = np.einsum("bi,bi->i", self.averaging, fitted[:, judged])
-        R = np.abs(y[judged] - restore(own_means))
+        R = np.abs(y[judged] - own_means)
         # Sorted by residual, every 32nd row makes a stratified sample, which _jth_largest uses.
         order = np.argsort(R)
         self.R = R[order]
@@ -63,7 +57,7 @@ class JackknifePlus:
             return ends
         j = n_judged + 1 - k
         for rows in gen_batches(new.shape[1], max(_LEAST_BLOCK_ROWS, _BLOCK_VALUES // n_judged)):
-            m = self.restore(new[:, rows].T @ self.averaging)
+            m = new[:, rows].T @ self.averaging
             # The k-th smallest is the j-th largest, and the lower end is the upper end's mirror.
             ends[0, rows] = -_jth_largest(self.R - m, j)
             ends[1, rows] = _jth_largest(self.R + m, j)

@@ -1,22 +1,21 @@
 """Intervals that hold a new row's target with a stated probability, whatever its distribution."""
 
-from contextlib import suppress
-
 import numpy as np
 import pandas as pd
 from sklearn.utils import gen_batches
 
 from ..._base.parameters import check_flag, check_real
 from ..._base.types import Table, Targets
-from ..._tables import as_targets, check_aligned, count_rows, take_rows
-from .._readers.choosing import UnsupportedModelError
+from ..._tables import take_rows
 from .._readers.reading import Reading, open_model
 from .._readers.rows import index_of
 from .._readers.voting import Averages
 from .._readers.wrappers import FittedModel
-from .._votes.out_of_bag import independent_left_out_rows
+from .._votes.out_of_bag import independent_left_out_rows, require_bags
+from .._votes.own_prediction import check_numbers
 from .._votes.training_rows import require_held_out
 from .conformal import JackknifePlus, conformal_radius, no_intervals_for_classes, warn_if_short
+from .target_scale import TargetScale
 
 # New rows times members in one request to the members.
 _ASKED_VALUES = 2**22
@@ -46,6 +45,9 @@ def prediction_intervals(
     The interval runs from the :math:`k`-th largest of :math:`m_i(x) - R_i` to the :math:`k`-th
     smallest of :math:`m_i(x) + R_i`. The theorem promises :math:`1 - 2\alpha`, for a binomial
     number of members; in practice the coverage is near :math:`1 - \alpha`.
+
+    For a ``TransformedTargetRegressor`` the errors are measured on the scale on which the model was
+    fitted. So a model of log prices gets intervals that are positive and grow with the price.
 
     Coverage is an average over rows like the training rows. It does not hold for each kind of row,
     and is lost if the data drift. Time grows as training rows times new rows times members.
@@ -88,12 +90,11 @@ def prediction_intervals(
     """
     alpha = check_real("alpha", alpha, 0, 1, "()")
     oob = check_flag("oob", oob)
-    check_aligned(X_train, y_train=y_train)
-    # CatBoost's regressors have classes_ too, but none in it.
-    if len(getattr(model, "classes_", ())):
+    reading = open_model(model, X_train).for_numbers()
+    if reading.classes is not None:
         raise no_intervals_for_classes()
     method = _jackknife_plus if oob else _split_conformal
-    lower, prediction, upper = method(open_model(model, X_train), y_train, X, alpha)
+    lower, prediction, upper = method(reading, y_train, X, alpha)
     table = pd.DataFrame({"lower": lower, "prediction": prediction, "upper": upper}, index_of(X))
     table.attrs = {"alpha": alpha}
     return table
@@ -101,64 +102,46 @@ def prediction_intervals(
 
 def _jackknife_plus(training: Reading, y_train: Targets, X: Table, alpha: float) -> np.ndarray:
     """Lower ends, predictions and upper ends, from the training rows of bagging or a forest."""
-    try:
-        reader = training.reader
-    except UnsupportedModelError:
-        raise _no_bags(training.inner) from None
-    if not isinstance(reader, Averages):
-        raise _no_bags(training.inner)
-    restore = training.wrapping.restore_target
+    reader = require_bags(training)
+    assert isinstance(reader, Averages)
     y = training.truth(y_train, name="y_train")
+    scale = TargetScale(training.wrapping, y)
     left_out = independent_left_out_rows(training, y)
-    jackknife = JackknifePlus(np.array(list(reader.numbers(training.rows))), left_out, y, restore)
+    jackknife = JackknifePlus(np.array(list(reader.numbers(training.rows))), left_out, scale.of(y))
     warn_if_short(len(y), len(jackknife.R), alpha)
 
-    rows = training.on(X).rows
-    blocks = []
-    for some in gen_batches(count_rows(rows), max(1, _ASKED_VALUES // len(left_out))):
-        new = np.array(list(reader.numbers(take_rows(rows, some))))
-        lower, upper = jackknife.ends(new, alpha)
-        blocks.append(np.array([lower, restore(new.mean(axis=0)), upper]))
-    return np.hstack(blocks)
+    new = training.on(X)
+    ends = np.empty((2, new.n_rows))
+    means = np.empty(new.n_rows)
+    for some in gen_batches(new.n_rows, max(1, _ASKED_VALUES // len(left_out))):
+        numbers = np.array(list(reader.numbers(take_rows(new.rows, some))))
+        ends[:, some] = jackknife.ends(numbers, alpha)
+        means[some] = numbers.mean(axis=0)
+    check_numbers(new, means)
+    lower, upper = scale.restore(*ends)
+    return np.array([lower, new.prediction, upper])
 
 
 def _split_conformal(held: Reading, y_held: Targets, X: Table, alpha: float) -> np.ndarray:
     """Lower ends, predictions and upper ends, from held-out rows."""
-    is_read = False
-    # The method needs only predictions. Reading the model serves to catch its training rows.
-    with suppress(UnsupportedModelError):
-        is_read = not getattr(held.reader, "classes_are_assumed", False)
-    if is_read:
-        radius = error_radius(held, y_held, alpha)
-        prediction = held.on(X).prediction
-        return np.array([prediction - radius, prediction, prediction + radius])
-    model = held.model
-    if not hasattr(model, "predict"):
-        raise TypeError(f"model must have a method predict; got a {type(model).__name__}.")
-
-    def predict(table: Table) -> np.ndarray:
-        return as_targets(model.predict(table), count_rows(table), "The model's prediction")
-
-    y = as_targets(y_held, count_rows(held.X), "y_train")
+    y = held.truth(y_held, name="y_train")
+    scale = TargetScale(held.wrapping, y)
+    require_held_out(held, y)
     warn_if_short(len(y), len(y), alpha)
-    radius = conformal_radius(np.abs(y - predict(held.X)), alpha)
-    prediction = predict(X)
-    return np.array([prediction - radius, prediction, prediction + radius])
+    radius = conformal_radius(np.abs(scale.of(y) - scale.of(held.prediction)), alpha)
+    prediction = held.on(X).prediction
+    centre = scale.of(prediction)
+    lower, upper = scale.restore(centre - radius, centre + radius)
+    return np.array([lower, prediction, upper])
 
 
 def error_radius(held: Reading, y: Targets, alpha: float) -> float:
-    """Half the width of a split conformal interval."""
+    """The radius of a split conformal interval of one width, in the units of y."""
     alpha = check_real("alpha", alpha, 0, 1, "()")
+    held = held.for_numbers()
     if held.classes is not None:
         raise no_intervals_for_classes()
     truth = held.truth(y)
     require_held_out(held, truth)
     warn_if_short(len(truth), len(truth), alpha)
     return conformal_radius(np.abs(truth - held.prediction), alpha)
-
-
-def _no_bags(model: object) -> ValueError:
-    return ValueError(
-        f"A model of type {type(model).__name__} has no members that left rows out, as bagging "
-        "and forests have. Pass held-out rows in place of the training rows, and oob=False."
-    )

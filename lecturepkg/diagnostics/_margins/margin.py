@@ -16,9 +16,9 @@ def margins(model: FittedModel, X: Table, y: Labels) -> np.ndarray:
     divide :math:`y H(x)` by the absolute starting score plus each tree's largest absolute leaf.
     With a score for each of K classes, they divide the true class's lead over its best rival by
     the sum of the two largest such totals, which is the most that a lead can be.
-    A positive margin is a correct vote. That is the model's prediction, except in scikit-learn's
-    forests and bagging, which average probabilities where this counts votes. Derived in
-    :doc:`/book/04_adaboost`.
+    A positive margin is a correct vote. That is the model's prediction, unless its threshold has
+    been moved, or it is one of scikit-learn's forests or bagging, which average probabilities
+    where this counts votes. Derived in :doc:`/book/04_adaboost`.
 
     Parameters
     ----------

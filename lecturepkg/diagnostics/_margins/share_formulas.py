@@ -6,13 +6,14 @@ mean for a number. Arrays have a last axis for k, of length 1 unless there are K
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ..._base.messages import listed, warn
 from .means import shares_of
 
-# With fewer effective rows than this in a class, even widened intervals are not to be trusted.
-_FEW_EFFECTIVE_ROWS = 30
+# Below these, 95% intervals cover under 92% in simulation: rows outside the commonest class, and
+# under uneven weights the effective rows of any class.
+_FEWEST_ROWS = 10
+_FEWEST_EFFECTIVE_ROWS = 30
 
 
 def coded_classes(truth: np.ndarray, n_classes: int, n_scores: int) -> np.ndarray:
@@ -23,7 +24,7 @@ def coded_classes(truth: np.ndarray, n_classes: int, n_scores: int) -> np.ndarra
 
 
 def shares_and_errors(
-    phi: np.ndarray, H: np.ndarray, Y: np.ndarray, w: np.ndarray, leverage: np.ndarray, size: float
+    phi: np.ndarray, H: np.ndarray, Y: np.ndarray, w: np.ndarray, jackknife: np.ndarray, size: float
 ) -> pd.DataFrame:
     """S_f = sum_k cov(Y_k, phi_fk) / sum_k mean(Y_k H_k) for each feature, and then the offset's.
 
@@ -38,20 +39,20 @@ def shares_and_errors(
     u = np.column_stack([u, m - u.sum(axis=1)])
     S = shares_of(w @ u / size)
     with np.errstate(divide="ignore", invalid="ignore"):
-        std_error = share_standard_error(u, m, S, w, leverage)
+        std_error = share_standard_error(u, m, S, w, jackknife)
         std_error[-1] = np.hypot(std_error[-1], _error_of_product(Y, H, w) / abs(w @ m))
     return pd.DataFrame({"share": S, "std_error": std_error})
 
 
 def share_standard_error(
-    u: np.ndarray, m: np.ndarray, S: np.ndarray, w: np.ndarray, leverage: np.ndarray
+    u: np.ndarray, m: np.ndarray, S: np.ndarray, w: np.ndarray, jackknife: np.ndarray
 ) -> np.ndarray:
     """sd(u - S m) / (sqrt(n) |E m|) for each column of u, as in :prf:ref:`thm-own-error`.
 
-    With equal weights w is 1 / n and ``leverage`` is 1, so the sum below is Var(u - S m) / n.
+    With equal weights w is 1 / n and ``jackknife`` is 1, so the sum below is Var(u - S m) / n.
     """
     influence = u - np.outer(m, S)
-    variance_of_mean = np.einsum("i,ij,ij->j", (w * leverage) ** 2, influence, influence)
+    variance_of_mean = np.einsum("i,ij,ij->j", (w * jackknife) ** 2, influence, influence)
     return np.sqrt(variance_of_mean) / abs(w @ m)
 
 
@@ -68,38 +69,37 @@ def _error_of_product(Y: np.ndarray, H: np.ndarray, w: np.ndarray) -> float:
     return np.sqrt(np.sum((a.T @ a) * (b.T @ b)) + np.sum(between * between.T))
 
 
-def widening(truth: np.ndarray, w: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+def jackknife_factors(truth: np.ndarray, w: np.ndarray) -> np.ndarray:
     """For each row, the factor on its influence that allows for uneven weights within its class.
 
-    A heavy row pulls its class's mean towards itself, which hides its own influence; the jackknife
-    divides by 1 - h, where h is the row's share of the class. And a variance that rests on m
-    effective rows calls for Student's t. Both are taken relative to equal weights, which get 1.
+    A row that has the share h of its class's weight pulls the class's mean towards itself, which
+    hides a share h of its own residual. Leaving it out, as the jackknife does, moves the mean by
+    h / (1 - h) times that residual, where the delta method counts h. The factor 1 / (1 - h) is
+    divided by its value under equal weights, which then give the plain formula.
     """
-    factor = np.ones(len(w))
-    used = w > 0
-    k = truth[used]
-    n_rows = np.bincount(k)[k]
-    h = w[used] / np.bincount(k, w[used])[k]
-    effective = 1 / np.bincount(k, h**2)[k]
-    if np.allclose(effective, n_rows):
-        return factor
-    # A small class has most likely missed the heaviest weights, which the others show.
-    seen = effective
-    effective = np.minimum(seen, n_rows / np.mean((h * n_rows) ** 2))
-    # Its variance is then too small, though not if its own weights are even.
-    missed = np.minimum(seen / effective, n_rows / seen)
-    jackknife = np.maximum(1 - 1 / n_rows, 0.5) / np.maximum(1 - h, 0.1)
-    jackknife[n_rows == 1] = 1
-    fewest = effective.argmin()
-    t_uneven, t_even = stats.t.ppf(
-        0.975, np.maximum([effective[fewest] - 1, n_rows[fewest] - 1], 2)
-    )
-    factor[used] = jackknife * np.sqrt(missed) * t_uneven / t_even
-    if effective[fewest] < min(_FEW_EFFECTIVE_ROWS, n_rows[fewest] / 2):
-        which = "" if classes is None else f" of class {listed([classes[k[fewest]]])}"
+    h = _shares_of_class(truth, w)
+    n_rows = np.maximum(np.bincount(truth, w > 0)[truth], 1)
+    return np.divide(1 - 1 / n_rows, 1 - h, out=np.ones(len(w)), where=h < 1)
+
+
+def have_standard_errors(truth: np.ndarray, w: np.ndarray, classes: np.ndarray | None) -> bool:
+    """Whether enough rows carry the weight for their spread to be estimated."""
+    n_rows = np.bincount(truth, w > 0)
+    if n_rows.sum() - (0 if classes is None else n_rows.max()) < _FEWEST_ROWS:
+        return False
+    with np.errstate(divide="ignore"):
+        effective = 1 / np.bincount(truth, _shares_of_class(truth, w) ** 2)
+    too_uneven = effective < np.minimum(_FEWEST_EFFECTIVE_ROWS, n_rows / 2)
+    if too_uneven.any():
+        k = np.flatnonzero(too_uneven)
+        which = "" if classes is None else f" of class {listed(classes[k])}"
         warn(
             f"sample_weight is so uneven that the rows{which} have an effective sample size under "
-            f"{_FEW_EFFECTIVE_ROWS}. The standard errors are widened for it, but are rough. Use "
-            "more rows, or trim the largest weights."
+            f"{_FEWEST_EFFECTIVE_ROWS}, so the shares have no standard errors (NaN). Use more "
+            "rows, or trim the largest weights."
         )
-    return factor
+    return not too_uneven.any()
+
+
+def _shares_of_class(truth: np.ndarray, w: np.ndarray) -> np.ndarray:
+    return np.divide(w, np.bincount(truth, w)[truth], out=np.zeros(len(w)), where=w > 0)

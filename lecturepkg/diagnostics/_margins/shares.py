@@ -5,14 +5,19 @@ import pandas as pd
 
 from ..._base.parameters import check_flag
 from ..._base.types import Table, Vector, Weights
-from ..._tables import as_targets, as_vector, check_aligned
+from ..._tables import as_targets, check_aligned
 from .._readers.checks import require_classes, require_margins
 from .._readers.feature_groups import FeatureGroups
-from .._readers.reading import Reading, open_model
+from .._readers.reading import open_model
 from .._readers.wrappers import FittedModel
 from .._shapley.parts import Parts
 from .means import normalised_weights, require_variation
-from .share_formulas import coded_classes, shares_and_errors, widening
+from .share_formulas import (
+    coded_classes,
+    have_standard_errors,
+    jackknife_factors,
+    shares_and_errors,
+)
 
 
 def margin_shares(
@@ -37,7 +42,8 @@ def margin_shares(
     On stumps for two classes this is the centred :func:`decompose_margins`.
 
     Use rows that the model has not seen. The standard error is that of drawing other independent
-    rows for this model, and not that of refitting it. It needs a few dozen rows of each class.
+    rows for this model, and not that of refitting it. It is NaN with under ten rows outside the
+    commonest class.
     A column of pure noise earns 0 in stumps. In deeper trees it earns nearly 0: its Shapley values
     weigh the branches by the training rows, whose proportions are not quite the population's.
     Derived in :doc:`/book/11_your_own_model`.
@@ -52,7 +58,7 @@ def margin_shares(
         Their true classes or numbers, not all the same.
     sample_weight : array of shape (n,), optional
         Weights for the means. Each row is still one observation. Weights that are uneven within a
-        class widen the standard errors, with a warning if they leave under 30 effective rows.
+        class widen the standard errors. If they leave it under 30 effective rows, those are NaN.
     feature_groups : dict or "inputs", optional
         ``{name: columns}`` to report together, such as one variable's dummies. ``"inputs"``
         reports a pipeline's features under the input columns from which they are made.
@@ -94,7 +100,7 @@ def shares_of_parts(
     groups = reading.groups(feature_groups)
     names = groups.names_and_offset if offset else groups.names
     check_aligned(reading.X, y=y, sample_weight=sample_weight)
-    is_number = _is_a_number(reading, y)
+    is_number = reading.for_target(y).classes is None
     if is_number:
         truth = np.zeros(len(w), dtype=np.intp)
         target = reading.wrapping.transform_target(as_targets(y, len(w)))
@@ -115,17 +121,11 @@ def shares_of_parts(
         # Then mean(Y H) is a covariance, and nothing is left for the offset.
         Y = Y - w @ Y
         H = H - w @ H
-    leverage = widening(truth, w, None if is_number else reading.classes)
-    table = shares_and_errors(groups.add_up(phi), H, Y, w, leverage, size)
+    table = shares_and_errors(groups.add_up(phi), H, Y, w, jackknife_factors(truth, w), size)
+    if not have_standard_errors(truth, w, None if is_number else reading.classes):
+        table["std_error"] = np.nan
     if is_number:
         table.iloc[-1] = 0.0 if table["share"].notna().all() else np.nan
     table = table.iloc[: len(names)].set_axis(names)
     table.attrs = {"scale": reading.scale, "note": reading.note}
     return table
-
-
-def _is_a_number(reading: Reading, y: Vector) -> bool:
-    if reading.trees and reading.trees.classes_are_assumed:
-        values = as_vector(y, len(reading.score))
-        return values.dtype.kind in "iuf" and not np.isin(values, [0, 1]).all()
-    return reading.classes is None

@@ -17,6 +17,8 @@ from .scales import probabilities_on
 class Additive(ABC):
     """What the diagnostics ask of a model of trees. With classes it is also a ``Reader``."""
 
+    # The fitted model, of any library.
+    model: Any
     # None for regression.
     classes: Any
     # One of those in ``_scales``.
@@ -77,8 +79,24 @@ class Additive(ABC):
         """What is explained: the sum of the trees, on ``scale``, as the library computes it."""
         return scores
 
+    @property
+    def predicts_labels(self) -> bool:
+        """Whether the model is a classifier in scikit-learn's sense."""
+        return hasattr(self.model, "classes_")
+
+    def native_prediction(self, X: Table, as_number: bool) -> np.ndarray | None:
+        """Labels or numbers, from a model whose plain ``predict(X)`` gives something else.
+
+        A native booster's does. For all others this is ``None``, and their ``predict`` is used.
+        """
+        return None
+
+    def stages(self, X: Table) -> Iterator[np.ndarray]:
+        """Yield the predictions of the first 1, 2, ... rounds, on rows that have been checked."""
+        return self.model.staged_predict(X)
+
     def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
-        """Of shape (n, K), if the model has any."""
+        """Of shape (n, K), for a model without a ``predict_proba`` that gives them."""
         return probabilities_on(self.scale, output)
 
     @abstractmethod

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ..._base.types import Table
 from .additive import Additive
 from .checks import require_two_class_model
 from .nodes import Nodes
 from .protocol import Stump
+from .scales import best_class
 
 
 class BoostedTrees(Additive):
@@ -13,6 +15,12 @@ class BoostedTrees(Additive):
     def total_weight(self) -> float:
         # One class can lead another by at most what its own score and the other's can reach.
         return float(np.sort(self.tree_sum.largest)[-2:].sum())
+
+    def native_prediction(self, X: Table, as_number: bool) -> np.ndarray | None:
+        if self.classes is None or as_number or self.predicts_labels:
+            return None
+        # A native booster's predict gives probabilities or scores, and leaves the decision to us.
+        return self.classes[best_class(self.scores(X))]
 
     def stumps(self) -> list[Stump]:
         require_two_class_model(self)

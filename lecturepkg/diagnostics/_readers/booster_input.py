@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._base.messages import listed, warn
+from ..._base.messages import listed
 from ..._base.types import Table
 from ..._tables import (
     as_matrix,
@@ -98,12 +98,12 @@ def with_codes(X: Table, codes_of: Callable[[int, pd.Index], np.ndarray]) -> Tab
     return X
 
 
-def warn_of_values_taken_for_codes(X: Table, categories: Sequence[Sequence[object]]) -> None:
+def refuse_values_taken_for_codes(X: Table, categories: Sequence[Sequence[object]]) -> None:
     """The libraries translate the categories of a DataFrame, and take any number for a code."""
     if not category_columns(X) and any(list(each) != list(range(len(each))) for each in categories):
-        warn(
-            "The model was fitted on a DataFrame with columns of categories, and X has none, so "
-            "its numbers are taken for the codes 0, 1, 2, ... and not for the categories "
+        raise ValueError(
+            "The model was fitted on a DataFrame with columns of categories, and X has none. The "
+            "model would take X's numbers for the codes 0, 1, 2, ... and not for the categories "
             "themselves. Pass a DataFrame with those columns as categories."
         )
 

@@ -28,7 +28,7 @@ from .scales import LOG_ODDS, LOG_PREDICTION, PREDICTION, RAW_SCORE
 if TYPE_CHECKING:
     from catboost import CatBoost
 
-SUPPORTED = "CatBoost's CatBoostClassifier, CatBoostRegressor and CatBoost"
+SUPPORTED = "CatBoost's CatBoostClassifier, CatBoostRegressor, CatBoostRanker and CatBoost"
 
 _SCALES = {
     "Logloss": LOG_ODDS,
@@ -59,18 +59,30 @@ class CatBoostReader(BoostedTrees):
         self._n_features = len(names := model.feature_names_)
         self._names = None if names == [str(j) for j in range(len(names))] else names
 
-        loss = model.get_all_params().get("loss_function", "").split(":")[0]
+        about = self._stored["model_info"]
+        # A sum of models has no settings, and keeps its loss as text.
+        of_sum = json.loads(about.get("loss_function", "{}"))
+        loss = about.get("params", {}).get("loss_function", of_sum).get("type", "")
         labels = np.asarray(model.classes_)
+        # The columns of the model's raw output that are explained, and of its trees' leaves.
+        self._outputs = self._leaf_columns = list(range(len(self._bias)))
+        if loss.startswith("MultiClass"):
+            # A class without training rows has no trees, and a score of minus infinity.
+            self._outputs = list(map(int, about["class_params"]["class_to_label"]))
+            labels = labels[self._outputs]
+        elif loss == "RMSEWithUncertainty":
+            # The second output is the error's scale.
+            self._outputs = self._leaf_columns = [0]
+        elif len(self._bias) > 1:
+            raise ValueError(
+                f"CatBoost's loss {loss!r} has several targets, and the diagnostics need one. "
+                "Fit a model to each."
+            )
         self.classes = labels if labels.size else None
         if loss == "CrossEntropy" and self.classes is None:
             self.classes = np.arange(2)
         self.classes_are_assumed = loss == "CrossEntropy"
         self.scale = _SCALES.get(loss, PREDICTION if self.classes is None else RAW_SCORE)
-        if len(self._bias) > 1 and not loss.startswith("MultiClass"):
-            raise ValueError(
-                f"CatBoost's loss {loss!r} has several targets, and the diagnostics need one. "
-                "Fit a model to each."
-            )
 
         # By split_index, the splits that do not compare a column with a threshold.
         splits = (split for tree in self._stored_trees for split in _splits_of(tree))
@@ -90,6 +102,9 @@ class CatBoostReader(BoostedTrees):
             check_shape(rows.shape, self._n_features)
             return rows
         frame = as_pandas(X)
+        if frame is not X:
+            # CatBoost takes the blanks in another library's booleans, but not those in pandas'.
+            frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "boolean"], float))
         position = {str(name): j for j, name in enumerate(frame.columns)}
         if self._names and position.keys() >= set(self._names):
             # It picks its columns by name.
@@ -100,12 +115,44 @@ class CatBoostReader(BoostedTrees):
         return feature_names(self.checked(X), self._names)
 
     def scores(self, X: Table) -> np.ndarray:
-        scores = self.model.predict(self.checked(X), prediction_type="RawFormulaVal")
-        return one_score_for_two_classes(scores)
+        scores = self._predict(X, "RawFormulaVal")
+        scores = scores.reshape(len(scores), -1)[:, self._outputs]
+        return one_score_for_two_classes(scores[:, 0] if scores.shape[1] == 1 else scores)
+
+    def native_prediction(self, X: Table, as_number: bool) -> np.ndarray | None:
+        if as_number:
+            return self._predict(X, "Probability")[:, 1]
+        # The plain predict of the class CatBoost gives raw scores, and a regressor's may give more.
+        is_native = type(self.model).__name__ == "CatBoost"
+        if is_native or (self.classes is None and len(self._bias) > 1):
+            return _first_column(self._predict(X, self._prediction_type))
+        return None
+
+    def stages(self, X: Table) -> Iterator[np.ndarray]:
+        import catboost
+
+        base, kind = catboost.CatBoost, self._prediction_type
+        if self.classes is not None and len(self.classes) < len(self.model.classes_):
+            # Its staged_predict fails if a class had no training rows.
+            ends = range(1, self.model.tree_count_ + 1)
+            return (_first_column(base.predict(self.model, X, kind, ntree_end=t)) for t in ends)
+        return map(_first_column, base.staged_predict(self.model, X, kind))
+
+    @property
+    def _prediction_type(self) -> str:
+        if self.classes is not None:
+            return "Class"
+        return "Exponent" if self.scale == LOG_PREDICTION else "RawFormulaVal"
+
+    def _predict(self, X: Table, prediction_type: str) -> np.ndarray:
+        import catboost
+
+        # Through the base class, since a ranker's predict takes no prediction_type.
+        return catboost.CatBoost.predict(self.model, self.checked(X), prediction_type)
 
     def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         if self.scale == RAW_SCORE:
-            return self.model.predict(self.checked(X), prediction_type="Probability")
+            return self._predict(X, "Probability")[:, self._outputs]
         return super().probabilities(X, output)
 
     def matrix(self, X: Table) -> np.ndarray:
@@ -148,7 +195,7 @@ class CatBoostReader(BoostedTrees):
         return [(j,) for j in range(self._n_features)] + [behind[i] for i in self._derived]
 
     def start(self) -> np.ndarray:
-        return np.array(self._bias, dtype=np.float64)
+        return np.array(self._bias, dtype=np.float64)[self._leaf_columns]
 
     def trees(self) -> Iterator[Nodes]:
         for tree in self._stored_trees:
@@ -195,8 +242,12 @@ class CatBoostReader(BoostedTrees):
     ) -> Nodes:
         column, threshold, missing_left = rules
         threshold = threshold.astype(np.float32)
-        value = self._factor * value
+        value = self._factor * value[:, self._leaf_columns]
         return Nodes(left, left + 1, column, threshold, missing_left, value, cover, float32=True)
+
+
+def _first_column(output: np.ndarray) -> np.ndarray:
+    return output.reshape(len(output), -1)[:, 0]
 
 
 def _breadth_first(root: dict[str, Any]) -> list[dict[str, Any]]:

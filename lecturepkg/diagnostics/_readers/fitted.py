@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.tree import BaseDecisionTree
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base.types import Table
@@ -14,6 +15,7 @@ from ..._tables import as_matrix, count_rows, names_of, read_new, schema_of
 from .additive import Additive
 from .nodes import Nodes
 from .rows import dense
+from .sklearn_categories import encoded, has_encoder
 
 
 class EstimatorReader(Additive):
@@ -44,6 +46,10 @@ class EstimatorReader(Additive):
         """The columns that member ``b`` sees."""
         return X
 
+    def member_leaves(self, b: int, X: Table) -> np.ndarray:
+        """The leaf in which each row ends, in member ``b``, which is a tree."""
+        return self.members[b].apply(self.member_input(b, X))
+
     def member_columns(self, b: int) -> np.ndarray:
         """Their positions."""
         return np.arange(self.model.n_features_in_)
@@ -58,30 +64,31 @@ class EstimatorReader(Additive):
 
     def matrix(self, X: Table) -> np.ndarray:
         X = dense(X)
-        if len(self._enencoders) > 1:
+        if len(self._encoders) > 1:
             blocks = [
-                read_new(member, self.member_input(b, X), allow_nan=True)
-                if hasattr(member, "_schema")
+                _with_codes(member, self.member_input(b, X))
+                if hasattr(member, "tree_") or hasattr(member, "_schema")
                 else np.zeros((count_rows(X), len(self.member_columns(b))))
                 for b, member in enumerate(self.members)
             ]
             return np.hstack(blocks)
-        if self._enencoders:
-            return read_new(self._enencoders[0], X, allow_nan=True)
-        # scikit-learn's trees read a date as a count of its unit, so their thresholds are too.
-        ticks = schema_of(self.model).ticks or any(
-            isinstance(member, BaseDecisionTree) for member in self.members
-        )
-        return as_matrix(X, allow_nan=True, allow_infinity=True, ticks=ticks)
+        if self._encoders:
+            return _with_codes(self._encoders[0], X)
+        if any(isinstance(member, BaseDecisionTree) for member in self.members):
+            # scikit-learn's own conversion decides what a date or a blank becomes.
+            return check_array(X, dtype=np.float64, ensure_all_finite=False)
+        return as_matrix(X, allow_nan=True, allow_infinity=True, ticks=schema_of(self.model).ticks)
 
     @cached_property
-    def _enencoders(self) -> list[Any]:
+    def _encoders(self) -> list[Any]:
         """The estimators that turn categories into the codes that the trees test.
 
         There is none, one that serves all members, or the model and then each of its members.
         """
-        if schema_of(self.model).coded:
+        if schema_of(self.model).coded or has_encoder(self.model):
             return [self.model]
+        if own := [member for member in self.members if has_encoder(member)]:
+            return [self.model, *own]
         encoders = [member for member in self.members if schema_of(member).coded]
         if not encoders:
             return []
@@ -94,21 +101,28 @@ class EstimatorReader(Additive):
         return encoders[:1] if alike else [self.model, *encoders]
 
     def owners(self) -> list[tuple[int, ...]] | None:
-        if len(self._enencoders) <= 1:
+        if len(self._encoders) <= 1:
             return None
         return [(int(j),) for b in range(len(self.members)) for j in self.member_columns(b)]
 
     def placed(self, b: int, tree: Nodes) -> Nodes:
         """Member ``b``'s tree, on the columns of the matrix."""
         columns = self.member_columns(b)
-        if len(self._enencoders) > 1:
+        if len(self._encoders) > 1:
             # Each member has a block of the matrix, and all blocks are equally wide.
             columns = b * len(columns) + np.arange(len(columns))
         return tree.on_columns(columns)
 
     def require_shared_codes(self) -> None:
-        if len(self._enencoders) > 1:
+        if len(self._encoders) > 1:
             raise ValueError(
                 "Each member numbers the categories for itself, and the decomposition needs stumps "
                 "on the same columns. margin_shares() takes such a model."
             )
+
+
+def _with_codes(estimator: BaseEstimator, X: Table) -> np.ndarray:
+    """X as floats, with the estimator's own codes for the categories."""
+    if has_encoder(estimator):
+        return encoded(estimator, X)
+    return read_new(estimator, X, allow_nan=True)

@@ -16,8 +16,8 @@ from .booster_input import (
     category_columns,
     checked_rows,
     feature_names,
+    refuse_values_taken_for_codes,
     set_bits,
-    warn_of_values_taken_for_codes,
     with_codes,
 )
 from .nodes import Nodes
@@ -44,6 +44,7 @@ _ZERO_IS_MISSING = 1
 
 class LightGBMReader(BoostedTrees):
     def __init__(self, model: Any) -> None:
+        self.model = model
         wrapped = hasattr(model, "get_params")
         self._booster = model.booster_ if wrapped else model
         # After an early stop both the text and predict end at the best round.
@@ -78,6 +79,11 @@ class LightGBMReader(BoostedTrees):
             )
 
     def checked(self, X: Table) -> Table:
+        rows = self._with_checked_names(X)
+        refuse_values_taken_for_codes(rows, self._booster.pandas_categorical or ())
+        return rows
+
+    def _with_checked_names(self, X: Table) -> Table:
         # It never checks names, and feature_name= may have tidied them or put others in place.
         fitted = {_letters(name): name for name in self._names or ()}
         if len(fitted) < len(self._names or ()):
@@ -90,13 +96,16 @@ class LightGBMReader(BoostedTrees):
             lambda name: fitted.get(_letters(name), str(name)),
         )
 
+    @property
+    def predicts_labels(self) -> bool:
+        # Under a user's own objective its predict returns the raw scores.
+        return super().predicts_labels and self._objective != "custom"
+
     def names(self, X: Table) -> list[Hashable]:
         return feature_names(X, self._names)
 
     def scores(self, X: Table) -> np.ndarray:
-        X = self.checked(X)
-        warn_of_values_taken_for_codes(X, self._booster.pandas_categorical or ())
-        scores = self._booster.predict(X, raw_score=True, **self._early_stop)
+        scores = self._booster.predict(self.checked(X), raw_score=True, **self._early_stop)
         return one_score_for_two_classes(scores)
 
     def output(self, X: Table, scores: np.ndarray) -> np.ndarray:

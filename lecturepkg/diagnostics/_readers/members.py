@@ -10,6 +10,7 @@ from sklearn.tree import BaseDecisionTree
 from ...trees import StumpClassifier
 from .nodes import Nodes
 from .protocol import CategoryStump, Stump
+from .sklearn_categories import categories_sent_left
 
 
 def tree_of(member: BaseEstimator, factor: float = 1.0) -> Nodes:
@@ -25,7 +26,7 @@ def tree_of(member: BaseEstimator, factor: float = 1.0) -> Nodes:
             "how much a member can add, and how that splits among the features."
         )
     tree = member.tree_
-    return Nodes(
+    nodes = Nodes(
         tree.children_left,
         tree.children_right,
         tree.feature,
@@ -37,6 +38,7 @@ def tree_of(member: BaseEstimator, factor: float = 1.0) -> Nodes:
         category_starts=getattr(tree, "category_starts", None),
         left_categories=getattr(tree, "left_categories", None),
     )
+    return nodes.with_categories(categories_sent_left(member))
 
 
 def _tree_of_stump(member: StumpClassifier, factor: float) -> Nodes:

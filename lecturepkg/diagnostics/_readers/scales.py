@@ -27,3 +27,8 @@ def probabilities_on(scale: str, output: np.ndarray) -> np.ndarray | None:
         F = output if scale == LOG_ODDS else 2 * output
         return softmax(np.column_stack([np.zeros_like(F), F]) if F.ndim == 1 else F, axis=1)
     return None
+
+
+def best_class(H: np.ndarray) -> np.ndarray:
+    """The position of the class that a score favours. With one score, 0 is the boundary."""
+    return (H > 0).astype(np.intp) if H.ndim == 1 else H.argmax(axis=1)

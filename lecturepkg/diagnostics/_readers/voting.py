@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn import ensemble
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_array
 
 from ... import bagging, trees
 from ..._base.types import Table
-from ..._tables import as_matrix, count_rows, read_new, take_columns
+from ..._tables import count_rows, read_new, take_columns
 from .mean import MeanReader, StumpReader
+from .rows import dense
+from .sklearn_categories import encoded, has_encoder
 
 VOTERS = (
     "lecturepkg's and scikit-learn's BaggingClassifier and RandomForestClassifier, "
@@ -170,32 +171,40 @@ class SklearnBaggingReader(OwnColumns, SklearnMembers):
             yield shares
 
 
-class Float32Rows(MeanReader):
-    """scikit-learn's forests, whose trees compare in float32."""
+class SklearnForest(MeanReader):
+    """scikit-learn's forests, which convert the rows once for all their trees."""
 
     def checked(self, X: Table) -> Table:
         X = read_new(self.model, X, for_members=True)
-        X = X if sparse.issparse(X) else as_matrix(X, allow_nan=True, ticks=True)
+        X = encoded(self.model, X) if has_encoder(self.model) else X
         # A value too large for float32 becomes infinite, which check_array then reports.
         with np.errstate(over="ignore", invalid="ignore"):
             return check_array(
-                X, dtype=np.float32, accept_sparse="csr", ensure_all_finite="allow-nan"
+                X,
+                dtype=np.float32,
+                accept_sparse="csr",
+                accept_large_sparse=False,
+                ensure_all_finite="allow-nan",
             )
 
+    def matrix(self, X: Table) -> np.ndarray:
+        return np.asarray(dense(X), dtype=np.float64)
 
-class SklearnForestReader(Float32Rows, SklearnMembers):
+    def member_leaves(self, b: int, X: Table) -> np.ndarray:
+        return self.members[b].apply(X, check_input=False)
+
+
+class SklearnForestReader(SklearnForest, SklearnMembers):
     def shares(self, X: Table) -> Iterator[np.ndarray]:
-        for b, tree in enumerate(self.model.estimators_):
-            yield tree.predict_proba(X, check_input=b == 0)
+        return (tree.predict_proba(X, check_input=False) for tree in self.members)
 
     def votes(self, X: Table) -> Iterator[np.ndarray]:
-        for b, tree in enumerate(self.model.estimators_):
-            # What the first tree accepts, all accept.
-            yield tree.predict(X, check_input=b == 0).astype(np.intp)
+        return (tree.predict(X, check_input=False).astype(np.intp) for tree in self.members)
 
 
-class SklearnForestAverages(Float32Rows, Averages):
-    pass
+class SklearnForestAverages(SklearnForest, Averages):
+    def numbers(self, X: Table) -> Iterator[np.ndarray]:
+        return (tree.predict(X, check_input=False) for tree in self.members)
 
 
 class SklearnBaggingAverages(OwnColumns, Averages):

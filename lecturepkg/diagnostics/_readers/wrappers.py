@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.decomposition import NMF, MiniBatchNMF
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base.types import Model, Table
@@ -24,6 +26,9 @@ SUPPORTED = (
     "FixedThresholdClassifier, TransformedTargetRegressor or CalibratedClassifierCV(ensemble=False)"
 )
 
+
+# These steps give the training rows other values in fit than they do afterwards.
+_UNREPEATABLE = (TargetEncoder, NMF, MiniBatchNMF)
 
 # What a diagnostic takes as its model.
 FittedModel: TypeAlias = Model | Reader | Additive | Sequence[Stump]
@@ -45,10 +50,18 @@ class Wrapping:
     target_steps: list[Any] = field(default_factory=list)
     # A sentence for each wrapper that predicts otherwise than the model inside it.
     notes: list[str] = field(default_factory=list)
-    is_calibrated: bool = False
     is_resampled: bool = False
     # Among how many settings a search chose this model.
     n_candidates: int = 1
+
+    @property
+    def encodes_targets(self) -> bool:
+        return any(isinstance(step, TargetEncoder) for step in estimators_in(self.steps))
+
+    @property
+    def repeats_its_fit(self) -> bool:
+        """Whether the steps give the training rows the values that they gave them in fit."""
+        return not any(isinstance(step, _UNREPEATABLE) for step in estimators_in(self.steps))
 
     def transform(self, X: Table) -> Table:
         """What the model is given."""
@@ -85,6 +98,12 @@ class Wrapping:
         # An encoder gives one name to the level "a_b" of "x" and the level "b" of "x_a".
         repeats = names.groupby(names).cumcount()
         return [f"{name} ({k + 1})" if k else name for name, k in zip(names, repeats, strict=True)]
+
+
+def estimators_in(steps: list[Step]) -> list[object]:
+    """The steps, and whatever they hold as parameters."""
+    held = [step.get_params().values() for step in steps if hasattr(step, "get_params")]
+    return [*steps, *(each for values in held for each in values if not isinstance(each, type))]
 
 
 def unwrap(model: object) -> tuple[Wrapping, object]:
@@ -131,12 +150,9 @@ def _open(model: object, wrapping: Wrapping) -> object:
         return model.regressor_
     if isinstance(model, CalibratedClassifierCV):
         check_is_fitted(model)
-        if (count := len(model.calibrated_classifiers_)) > 1:
-            raise TypeError(
-                f"CalibratedClassifierCV averages {count} calibrated models, which is not a sum of "
-                "trees. Supported is one model: use ensemble=False, or a FrozenEstimator."
-            )
-        wrapping.is_calibrated = True
+        if len(model.calibrated_classifiers_) > 1:
+            # A mean of several calibrated models is a model in its own right.
+            return None
         wrapping.notes.append("The score that is explained is the model's before calibration.")
         return model.calibrated_classifiers_[0].estimator
     if hasattr(model, "refit") and hasattr(model, "cv") and hasattr(model, "estimator"):

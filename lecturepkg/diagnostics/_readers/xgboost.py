@@ -13,13 +13,14 @@ from scipy.special import logit
 
 from ..._base.messages import warn
 from ..._base.types import Table
+from ..._tables import names_of
 from .boosted_trees import BoostedTrees, one_score_for_two_classes
 from .booster_input import (
     as_floats,
     category_columns,
     checked_rows,
     feature_names,
-    warn_of_values_taken_for_codes,
+    refuse_values_taken_for_codes,
     with_codes,
 )
 from .nodes import Nodes
@@ -35,7 +36,7 @@ class XGBoostReader(BoostedTrees):
     precision = 1e-5
 
     def __init__(self, model: Any) -> None:
-        self._model = model
+        self.model = model
         self._wrapped = hasattr(model, "get_booster")
         self._booster = model.get_booster() if self._wrapped else model
         self._missing = model.missing if self._wrapped else np.nan
@@ -73,28 +74,34 @@ class XGBoostReader(BoostedTrees):
             return " ".join(map(str, name)) if isinstance(columns, pd.MultiIndex) else str(name)
 
         columns = getattr(X, "columns", None)
-        return checked_rows(X, self._booster.num_features(), self._booster.feature_names, stored)
+        rows = checked_rows(X, self._booster.num_features(), self._booster.feature_names, stored)
+        refuse_values_taken_for_codes(rows, list(self._categories.values()))
+        return rows
 
     def names(self, X: Table) -> list[Hashable]:
         return feature_names(X, self._booster.feature_names)
 
     def scores(self, X: Table) -> np.ndarray:
+        return one_score_for_two_classes(self._predict(X, output_margin=True))
+
+    def native_prediction(self, X: Table, as_number: bool) -> np.ndarray | None:
+        labels = super().native_prediction(X, as_number)
+        return self._predict(X) if labels is None and not self._wrapped else labels
+
+    def _predict(self, X: Table, *, output_margin: bool = False) -> np.ndarray:
         import xgboost
 
-        X = self.checked(X)
-        warn_of_values_taken_for_codes(X, list(self._categories.values()))
-        if self._on_categories and category_columns(X) and not self._categories:
+        rows = self.checked(X)
+        if self._on_categories and category_columns(rows) and not self._categories:
             warn(
                 "The XGBoost model splits on categories but has no encodings of them, as after "
                 "slicing a Booster or before XGBoost 3.1. It goes by their codes, so each column "
                 "of X must have the training column's categories, in the same order."
             )
-        if self._wrapped:
-            scores = self._model.predict(X, output_margin=True, validate_features=False)
-        else:
-            rows = xgboost.DMatrix(X, enable_categorical=True)
-            scores = self._booster.predict(rows, output_margin=True, validate_features=False)
-        return one_score_for_two_classes(scores)
+        # XGBoost does not read a table as it reads the same table in pandas, so it gets the user's.
+        table = rows if names_of(X) is None else X
+        data = table if self._wrapped else xgboost.DMatrix(table, enable_categorical=True)
+        return self.model.predict(data, output_margin=output_margin, validate_features=False)
 
     def matrix(self, X: Table) -> np.ndarray:
         if isinstance(X, sparse.sparray | sparse.spmatrix):

@@ -1,7 +1,6 @@
 """Strength, correlation and the chain of inequalities that ends in Breiman's bound."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..._base.display import TableDisplay
-from ..._base.messages import listed, warn
 from ..._base.parameters import check_flag
 from ..._base.types import Labels, Table
-from .._readers.choosing import UnsupportedModelError
 from .._readers.reading import Reading, open_model
 from .._readers.voting import VOTERS, Members
 from .._readers.wrappers import FittedModel
-from .out_of_bag import left_out_rows
-from .training_rows import are_the_training_rows
+from .out_of_bag import check_coverage, left_out_rows
+from .training_rows import require_held_out
 from .vote_table import Tally, encode_votes, stack_votes, tally
 
 _FORMULAS = {
@@ -125,8 +122,8 @@ def breiman_bound(model: FittedModel, X: Table, y: Labels, *, oob: bool = False)
 
     .. math:: \mathbb{P}(M \le 0) \le \bar\rho \, \frac{1 - s^2}{s^2} \qquad (s > 0).
 
-    Each member casts one vote, for the class that it predicts. scikit-learn's own ``predict``
-    averages probabilities instead, so where leaves are impure its error can differ from ``error``.
+    Each member casts one vote, for the class that it predicts. A forest with soft votes averages
+    probabilities instead, so where leaves are impure its own error can differ from ``error``.
     Time and memory are linear in members times rows. The bound explains an error and does not
     certify one: it is usually several times too large. Derived in
     :doc:`/book/03_breimans_theorem`.
@@ -139,14 +136,12 @@ def breiman_bound(model: FittedModel, X: Table, y: Labels, *, oob: bool = False)
         search for the best of them. There may be any number of classes.
     X : table of shape (n, p)
         Rows that the model has not seen; or with ``oob=True`` the training rows, in their order.
-        Training rows without ``oob=True`` get a warning.
     y : labels of shape (n,)
         Their true classes. All rows count equally, whatever weights the fit had.
     oob : bool
         Judge each row by the members that left it out, and each member by the rows that it left
         out. Rows that every member drew are skipped, with a warning. With fewer than several
-        hundred members, voting noise inflates the correlation and the bound. A pipeline's earlier
-        steps have seen every row, so one that learns from ``y`` spoils the estimate.
+        hundred members, voting noise inflates the correlation and the bound.
 
     Returns
     -------
@@ -155,10 +150,8 @@ def breiman_bound(model: FittedModel, X: Table, y: Labels, *, oob: bool = False)
     Raises
     ------
     ValueError
-        With ``oob=True``, if no member left a row out, or if ``X`` and ``y`` are found not to be
-        the training rows. Their number is always checked. Members that are trees reveal other
-        rows, another order and other labels. Other members reveal other rows or another order
-        only if the model was fitted with ``oob_score=True``.
+        If the rows cannot judge the model, as training rows cannot without ``oob=True``.
+        :doc:`/book/reference/models` lists the conditions.
 
     Examples
     --------
@@ -182,25 +175,12 @@ def breiman_bound_of(reading: Reading, y: Labels, oob: bool) -> BreimanBound:
     n_classes = len(reader.classes)
     table = stack_votes(reader.votes(reading.rows), len(reader.members), n_classes)
     if oob:
-        table[~left_out_rows(reading, truth)] = n_classes
-    elif are_the_training_rows(reading, truth):
-        warn(
-            "X holds the rows that the model was fitted on, and most members have seen each of "
-            "them, so the strength and the bound flatter it. Use oob=True, or held-out rows."
-        )
-    counts = tally(table, truth, n_classes)
-    result = breiman_chain(counts, oob=oob)
-    if result.coverage < 1:
-        skipped = np.bincount(truth, counts.voters == 0)
-        sizes = np.bincount(truth)
-        k = np.argmax(skipped / np.maximum(sizes, 1))
-        warn(
-            f"{len(truth) - result.n_rows} of {len(truth)} rows were drawn by every member, so "
-            f"they have no out-of-bag vote and are skipped: {skipped[k]:.0f} of the {sizes[k]} in "
-            f"class {listed([reader.classes[k]])}. Raise n_estimators or, if the fit had uneven "
-            "weights, use held-out rows."
-        )
-    return result
+        left_out = left_out_rows(reading, truth)
+        check_coverage(reader, left_out)
+        table[~left_out] = n_classes
+    else:
+        require_held_out(reading, truth)
+    return breiman_chain(tally(table, truth, n_classes), oob=oob)
 
 
 def breiman_bound_from_votes(votes: Table, y: Labels) -> BreimanBound:
@@ -235,9 +215,8 @@ def breiman_bound_from_votes(votes: Table, y: Labels) -> BreimanBound:
 
 def require_equal_votes(reading: Reading) -> Members:
     """The reader of bagging or a forest of classifiers, or else a refusal."""
-    with suppress(UnsupportedModelError):
-        if isinstance(reading.reader, Members):
-            return reading.reader
+    if isinstance(reading.trees, Members):
+        return reading.trees
     raise TypeError(
         f"Cannot read equal votes from a model of type {type(reading.inner).__name__}. Supported "
         f"are {VOTERS}, also in a Pipeline or a fitted search. For any other ensemble, "

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..._base.messages import warn
 from ..._base.parameters import check_flag
 from ..._base.types import Table, Vector
 from ..._tables import positions_of_labels
+from .._readers.additive import Additive
 from .._readers.reading import Reading, open_model
 from .._readers.sklearn_adaboost import SklearnAdaBoostReader
 from .._readers.voting import Averages, Bagged, Members
 from .._readers.wrappers import FittedModel
-from .out_of_bag import left_out_rows
-from .poll import Poll
-from .training_rows import are_the_training_rows
+from .out_of_bag import check_coverage, left_out_rows, require_bags
+from .own_prediction import check_numbers, checked_classes
+from .poll import Poll, winners
+from .training_rows import require_held_out
 
 
 def error_by_size(model: FittedModel, X: Table, y: Vector, *, oob: bool = False) -> pd.Series:
@@ -29,10 +30,11 @@ def error_by_size(model: FittedModel, X: Table, y: Vector, *, oob: bool = False)
     ----------
     model : fitted model
         Bagging, a forest, or a boosted model with ``staged_predict``, this package's or
-        scikit-learn's, also in a pipeline or a search. Behind a wrapper that moves the threshold
-        or calibrates, the curve is that of the model inside.
+        scikit-learn's, also in a pipeline or a search. A wrapper that changes the predictions, by
+        a threshold or a calibration, is refused: pass the model inside it.
     X : table of shape (n, p)
         Rows that the model has not seen; or with ``oob=True`` the training rows, in their order.
+        Training rows are otherwise refused. A booster's ``staged_predict`` scores those.
     y : array of shape (n,)
         Their true classes or numbers.
     oob : bool
@@ -58,50 +60,52 @@ def error_by_size(model: FittedModel, X: Table, y: Vector, *, oob: bool = False)
     return error_curve(open_model(model, X), y, oob)
 
 
-def require_stages(reading: Reading) -> None:
-    """Refuse a model whose first members cannot be asked on their own."""
-    if not isinstance(reading.reader, Bagged) and not hasattr(reading.inner, "staged_predict"):
+def require_stages(reading: Reading) -> Additive:
+    """The reader, or else the refusal of a model whose first members cannot be asked alone."""
+    reader = reading.trees
+    if not reader or not (isinstance(reader, Bagged) or hasattr(reader.model, "staged_predict")):
         raise TypeError(
             "This model's first members cannot be asked on their own. "
             "Supported are lecturepkg's and scikit-learn's bagging, forests and boosting, and "
             "CatBoost. XGBoost and LightGBM record this curve in fit, given rows to evaluate."
         )
+    return reader
 
 
 def error_curve(reading: Reading, y: Vector, oob: bool) -> pd.Series:
     """The error of the first 1, 2, ... members, whose mean is :prf:ref:`thm-guarantees-size`."""
     oob = check_flag("oob", oob)
-    require_stages(reading)
+    reader = require_stages(reading)
     truth = reading.truth(y)
-    n_rows = len(truth)
-    is_number = reading.classes is None
     left_out = None
+    # Until each row has been left out, those that have must stand for the others.
+    fewest_judged = 1
     if oob:
+        bagged = require_bags(reading)
         left_out = left_out_rows(reading, truth)
-    elif isinstance(reading.reader, Bagged) and are_the_training_rows(reading, truth):
-        warn(
-            "X holds the rows that the model was fitted on, so these errors flatter it. "
-            "Use oob=True, or held-out rows."
-        )
+        check_coverage(bagged, left_out)
+        fewest_judged = 1 if bagged.draws_evenly else len(truth)
+        if reading.wrapping.notes and reading.classes is not None:
+            raise ValueError(
+                "A wrapper overrules the vote, so the out-of-bag curve is not its own. For the "
+                "members' curve, pass the model inside."
+            )
+    else:
+        require_held_out(reading, truth)
 
+    is_number = reading.classes is None
     errors = []
-    judged = np.full(n_rows, not oob)
-    for b, predicted in enumerate(_stages(reading, truth, left_out)):
+    judged = np.full(len(truth), not oob)
+    for b, predicted in enumerate(_stages(reading, reader, truth, left_out)):
         if left_out is not None:
             judged |= left_out[b]
-        if not judged.any():
+        if np.count_nonzero(judged) < fewest_judged:
             errors.append(np.nan)
         elif is_number:
-            errors.append(
-                np.mean((reading.wrapping.restore_target(predicted[judged]) - truth[judged]) ** 2)
-            )
+            restored = reading.wrapping.restore_target(predicted[judged])
+            errors.append(np.mean((restored - truth[judged]) ** 2))
         else:
             errors.append(np.mean(predicted[judged] != truth[judged]))
-    if not judged.all():
-        warn(
-            f"{n_rows - judged.sum()} of {n_rows} rows were drawn by every member, so they are "
-            "skipped. Raise n_estimators or, if the fit had uneven weights, use held-out rows."
-        )
     sizes = pd.RangeIndex(1, len(errors) + 1, name="n_members")
     curve = pd.Series(errors, sizes, name="mean_squared_error" if is_number else "error")
     curve.attrs = {"oob": oob}
@@ -109,17 +113,17 @@ def error_curve(reading: Reading, y: Vector, oob: bool) -> pd.Series:
 
 
 def _stages(
-    reading: Reading, truth: np.ndarray, left_out: np.ndarray | None
+    reading: Reading, reader: Additive, truth: np.ndarray, left_out: np.ndarray | None
 ) -> Iterator[np.ndarray]:
     """Yield what the first members predict: numbers, or positions among the classes."""
-    reader = reading.reader
     X = reading.rows
     # The staged_predict of scikit-learn's AdaBoost drops X's names, and then warns of that.
     if isinstance(reader, Members | SklearnAdaBoostReader):
         poll = Poll.of_model(reader, X, truth, left_out)
         w = getattr(reader.model, "estimator_weights_", np.ones(poll.n_members))
-        for _, totals in poll.running_totals(w):
-            yield totals.argmax(axis=1)
+        for b, (_, totals) in enumerate(poll.running_totals(w), start=1):
+            is_whole = b == poll.n_members and left_out is None
+            yield checked_classes(reading, winners(totals)) if is_whole else totals.argmax(axis=1)
     elif isinstance(reader, Averages):
         total = np.zeros(len(truth))
         n_voters = np.zeros(len(truth))
@@ -128,7 +132,14 @@ def _stages(
             total += counts * numbers
             n_voters += counts
             yield total / np.maximum(n_voters, 1)
+        if left_out is None:
+            check_numbers(reading, total / n_voters)
+    elif reading.classes is None:
+        for numbers in reader.stages(X):
+            yield np.ravel(numbers)
+        check_numbers(reading, np.ravel(numbers))
     else:
-        for predicted in map(np.ravel, reading.inner.staged_predict(X)):
-            is_number = reader.classes is None
-            yield predicted if is_number else positions_of_labels(predicted, reader.classes, None)
+        for labels in reader.stages(X):
+            positions = positions_of_labels(np.ravel(labels), reading.classes, None)
+            yield positions
+        checked_classes(reading, positions[:, None] == np.arange(len(reading.classes)))

@@ -16,8 +16,8 @@ _DECISIVE_MISSES = 15
 _DECISIVE_LEAVES = 8
 
 
-def fills_the_leaves(reader: Additive, X: Table) -> bool | None:
-    """Whether the leaves show that X is the training set; ``None`` if the members are not trees.
+def fills_the_leaves(reader: Additive, X: Table) -> bool:
+    """Whether the leaves show that X is the training set. Without trees they cannot.
 
     There are two signs. If a tree was fitted to every row, each leaf gets the same fraction of X
     as it has of the training weight. And if there are many small leaves, new rows would leave some
@@ -26,9 +26,9 @@ def fills_the_leaves(reader: Additive, X: Table) -> bool | None:
     try:
         trees = list(islice(reader.trees(), _TREES_EXAMINED))
     except ValueError:
-        return None
+        return False
     if not trees:
-        return None
+        return False
     n_columns = len(reader.owners() or reader.names(X))
     n_rows = count_rows(X)
     matched = 0

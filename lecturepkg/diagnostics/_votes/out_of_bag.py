@@ -8,31 +8,29 @@ Here ``truth`` holds the targets, or for classes their positions.
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.decomposition import NMF, MiniBatchNMF
 from sklearn.frozen import FrozenEstimator
-from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from ..._base.messages import warn
+from ..._tables import recorded_rows, refuse_copied_rows
 from .._readers.reading import Reading
 from .._readers.voting import Bagged
-from .._readers.wrappers import Step
+from .._readers.wrappers import Wrapping, estimators_in
 from .replay import OtherRowsError, not_the_training_rows, replay_the_fit
+from .training_rows import fitted_target
 
-# These steps give the training rows other values in fit than they do afterwards.
-_UNREPEATABLE = (TargetEncoder, NMF, MiniBatchNMF)
 _OR_HELD_OUT = "Pass held-out rows and oob=False."
 
 
 def require_bags(reading: Reading) -> Bagged:
     """The reader of bagging or a forest, or else the refusal of ``oob=True``."""
-    if not isinstance(reading.reader, Bagged):
+    if not isinstance(reading.trees, Bagged):
         raise ValueError(
-            f"oob=True needs bagging or a forest, and the model is of type "
-            f"{type(reading.inner).__name__}. A boosted member depends on every row through the "
-            f"members before it, so none is left out. {_OR_HELD_OUT}"
+            "oob=True needs bagging or a forest, whose members each left some rows out, and the "
+            f"model is of type {type(reading.inner).__name__}. (A boosted member depends on every "
+            f"row through the members before it.) {_OR_HELD_OUT}"
         )
-    return reading.reader
+    return reading.trees
 
 
 def left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
@@ -44,6 +42,7 @@ def left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
             "A step of the pipeline resampled the training rows, so the members' samples are not "
             f"rows of X. {_OR_HELD_OUT}"
         )
+    _refuse_steps_that_saw_y(wrapping)
     n_rows = len(truth)
     if (n_fitted := reader.n_training_rows) not in (None, n_rows):
         raise not_the_training_rows(f"X has {n_rows} rows and the model was fitted on {n_fitted}")
@@ -59,44 +58,66 @@ def left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
             "No member left any row out, so there are no out-of-bag votes. Fit with "
             "bootstrap=True, or pass held-out rows and oob=False."
         )
-    steps = _estimators_in(wrapping.steps)
-    if any(isinstance(step, TargetEncoder) for step in steps):
-        warn(
-            "TargetEncoder has seen the label of every training row, and gave the members other "
-            "values in fit than it gives here. The out-of-bag estimate flatters the model: "
-            "prefer held-out rows."
-        )
-    repeatable = not any(isinstance(step, _UNREPEATABLE) for step in steps)
     try:
-        target = wrapping.transform_target(truth)
-        replay_the_fit(reader, reading.rows, target, samples, repeatable=repeatable)
+        _require_training_rows(reading, reader, truth)
     except OtherRowsError as error:
-        if not steps:
+        if not wrapping.steps:
             raise
         raise OtherRowsError(
             f"{error} If these are the training rows, a step of the pipeline gave them other "
             "values in fit_transform than it does in transform."
         ) from None
+    remedy = "Fit to the distinct rows, or pass held-out rows and oob=False."
+    refuse_copied_rows(reading.X, truth, remedy)
     return left_out
 
 
 def independent_left_out_rows(reading: Reading, truth: np.ndarray) -> np.ndarray:
-    """As ``left_out_rows``, for a guarantee, which needs them to be independent of the member."""
+    """As ``left_out_rows``, for a guarantee, which needs them to be a fair sample of the rows."""
     if not require_bags(reading).draws_evenly:
         raise ValueError(
             "The model was fitted with sample_weight or class_weight, so the rows that a member "
             f"left out are not a fair sample, and no guarantee follows from them. {_OR_HELD_OUT}"
         )
-    fitted_here = [step for step in reading.wrapping.steps if not isinstance(step, FrozenEstimator)]
-    for step in _estimators_in(fitted_here):
+    return left_out_rows(reading, truth)
+
+
+def check_coverage(reader: Bagged, left_out: np.ndarray) -> None:
+    """Rows that every member drew have no estimate. The others must be able to stand for them."""
+    n_skipped = np.count_nonzero(~left_out.any(axis=0))
+    skipped = f"{n_skipped:,} of {left_out.shape[1]:,} rows were drawn by every member"
+    if n_skipped and not reader.draws_evenly:
+        raise ValueError(
+            f"{skipped}. The fit had uneven weights, so those are its heaviest rows, and an "
+            "estimate from the others would be biased. Raise n_estimators, or pass held-out "
+            "rows and oob=False."
+        )
+    if n_skipped:
+        warn(f"{skipped}, so they are skipped. They are a random sample. Raise n_estimators.")
+
+
+def _refuse_steps_that_saw_y(wrapping: Wrapping) -> None:
+    fitted_here = [step for step in wrapping.steps if not isinstance(step, FrozenEstimator)]
+    for step in estimators_in(fitted_here):
         needs_y = hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required
         # A univariate selector's tags allow for a score that ignores y, which few do.
         if needs_y or hasattr(step, "score_func"):
             raise ValueError(
                 f"The pipeline's {type(step).__name__} learned from y on every training row, so no "
-                f"row is left out of any member, and no guarantee follows. {_OR_HELD_OUT}"
+                f"row is left out of any member, and the errors would be too small. {_OR_HELD_OUT}"
             )
-    return left_out_rows(reading, truth)
+
+
+def _require_training_rows(reading: Reading, reader: Bagged, truth: np.ndarray) -> None:
+    repeatable = reading.wrapping.repeats_its_fit
+    if repeatable and (found := recorded_rows(reading.inner, reading.inputs)):
+        record, rows = found
+        if n_changed := record.count_changed(rows, fitted_target(reading, truth)):
+            raise not_the_training_rows(f"X or y differs from them in {n_changed:,} of its rows")
+        return
+    target = reading.wrapping.transform_target(truth)
+    samples = reader.model.estimators_samples_
+    replay_the_fit(reader, reading.rows, target, samples, repeatable=repeatable)
 
 
 def _complements(samples: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
@@ -106,9 +127,3 @@ def _complements(samples: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
             raise not_the_training_rows(f"X has {n_rows} rows and a member drew row {drawn.max()}")
         rows[drawn] = False
     return left_out
-
-
-def _estimators_in(steps: list[Step]) -> list[object]:
-    """The steps, and whatever they hold as parameters."""
-    held = [step.get_params().values() for step in steps if hasattr(step, "get_params")]
-    return [*steps, *(each for values in held for each in values if not isinstance(each, type))]

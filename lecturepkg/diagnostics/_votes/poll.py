@@ -19,7 +19,7 @@ PAIRED_MEMBERS = Limit(
 
 # Rows that are multiplied at a time. Their counts are exact in float32.
 _BLOCK_ROWS = 2**11
-# A lead below this share of a row's votes is a tie but for rounding.
+# A lead below this share of a row's votes is rounding error, and counts as a tie.
 _TIE = 1e-9
 
 
@@ -85,11 +85,14 @@ class Poll:
             losses[b] = 1 - ballot[rows, self.truth] if self.soft else ballot != truth
         if self.left_out is not None:
             losses *= self.left_out
-        cast = totals.sum(axis=1)
-        for_truth = totals[rows, self.truth]
-        totals[rows, self.truth] = 0
-        is_wrong = for_truth - totals.max(axis=1) <= _TIE * cast
-        return Count(losses, self.left_out, is_wrong[cast > 0])
+        wins = winners(totals)
+        is_wrong = ~wins[rows, self.truth] | (wins.sum(axis=1) > 1)
+        return Count(losses, self.left_out, is_wrong[totals.any(axis=1)], wins)
+
+
+def winners(totals: np.ndarray) -> np.ndarray:
+    """Which classes have the most weight in each row. In a tie there are several."""
+    return totals.max(axis=1, keepdims=True) - totals <= _TIE * totals.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,8 @@ class Count:
     left_out: np.ndarray | None
     # For each row that got a vote. A tie is wrong.
     is_wrong: np.ndarray
+    # (n, K): the class that wins each row, or those that tie.
+    wins: np.ndarray
 
     @cached_property
     def sizes(self) -> np.ndarray:

@@ -68,7 +68,7 @@ def _check_nodes(
         rows, copies = np.unique(drawn, return_counts=True)
         if at_leaves:
             is_end = tree.children_left < 0
-            ends = member.apply(reader.member_input(b, take_rows(X, rows)))
+            ends = reader.member_leaves(b, take_rows(X, rows))
         else:
             is_end = np.arange(n_nodes) == 0
             ends = np.zeros(len(rows), dtype=np.intp)

@@ -88,7 +88,7 @@ def test_held_out_rows_follow_the_definitions():
     votes = y ^ (rng.random((6, 3000)) < rng.beta(1, 3, 3000))
     w = rng.dirichlet(np.ones(6))
     W = w @ (votes != y)
-    result = certify_from_votes(votes, y, weights=7 * w, delta=0.01)
+    result = certify_from_votes(votes, y, weights=7 * w, delta=0.01, fixed_weights=True)
     assert_allclose(numbers(result)[:2], [W.mean(), np.mean(W**2)])
     assert result.error == np.mean(W >= 0.5)
     assert stats.binom.cdf((W >= 0.5).sum(), 3000, result.held_out) == pytest.approx(0.01)
@@ -142,8 +142,7 @@ def test_what_is_certified_is_the_models_own_prediction(name):
     assert numbers(examine(model, rows).certify(y)) == numbers(result)
     scores = getattr(model, "decision_function" if "Boost" in name else "predict_proba")(rows)
     is_true = y.to_numpy()[:, None] == model.classes_
-    lead = scores[is_true] - np.where(is_true, -np.inf, scores).max(axis=1)
-    assert result.error == np.mean(lead <= 1e-9) >= 1 - model.score(rows, y) - 1e-12
+    assert result.error == np.mean(model.predict(rows) != y)
     if "Boost" in name:
         assert_allclose(result.weights * model.estimator_weights_.sum(), model.estimator_weights_)
         with pytest.raises(ValueError, match="boosted member depends on every row"):
@@ -190,10 +189,14 @@ def test_text_columns_polars_and_pickles():
 def test_weights_tuned_on_the_rows_forfeit_the_binomial_limit(model, name):
     tuned = certify(fitted(model), *TEST, weights=name)
     assert getattr(tuned, name) < getattr(certify(fitted(model), *TEST), name)
-    for result in (tuned, certify(fitted(model), *TEST, weights=tuned.weights)):
+    best_three = np.argsort(tuned.weights) >= 12
+    for weights in (name, tuned.weights, best_three):
+        result = certify(fitted(model), *TEST, weights=weights)
         assert np.isnan(result.held_out) and "tuned on these rows" in repr(result)
     elsewhere = certify(fitted(model), *TRAIN, oob=True, weights=name).weights
-    assert certify(fitted(model), *TEST, weights=elsewhere).held_out < 1
+    assert certify(fitted(model), *TEST, weights=elsewhere, fixed_weights=True).held_out < 1
+    with pytest.raises(ValueError, match="not fixed"):
+        certify(fitted(model), *TEST, weights=name, fixed_weights=True)
 
 
 def test_members_or_pairs_without_rows_are_named():

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import PowerTransformer, QuantileTransformer
 from sklearn.tree import DecisionTreeRegressor
 
-from lecturepkg import bagging, boosting
+from lecturepkg import bagging, boosting, trees
 from lecturepkg.datasets import load_bikeshare
 from lecturepkg.diagnostics import examine, prediction_intervals
 from lecturepkg.diagnostics._guarantees import conformal as _conformal
@@ -62,7 +63,7 @@ def test_mapies_figures():
     assert_allclose(found, [theirs["mean"]["lower"], theirs["mean"]["upper"]], rtol=0, atol=1e-8)
 
 
-def by_definition(model, name, y, restore=np.asarray):
+def by_definition(model, name, y):
     rows = X.to_numpy() if "their" in name else X
     columns = getattr(model, "estimators_features_", None)
     P = np.array(
@@ -72,7 +73,7 @@ def by_definition(model, name, y, restore=np.asarray):
         ]
     )
     samples = list(model.estimators_samples_)
-    m = restore([P[[i not in drawn for drawn in samples]].mean(axis=0) for i in range(99)])
+    m = np.array([P[[i not in drawn for drawn in samples]].mean(axis=0) for i in range(99)])
     R = np.abs(y.to_numpy() - np.diag(m))[:, None]
     # k = 0.9 * 100.
     return np.sort(m[:, 400:] - R, axis=0)[9], np.sort(m[:, 400:] + R, axis=0)[89]
@@ -100,8 +101,31 @@ def test_intervals_follow_the_definition_and_need_the_training_rows(name, monkey
 def test_a_transformed_target_gives_intervals_in_the_units_of_y():
     model = TransformedTargetRegressor(MODELS["forest"], func=np.log, inverse_func=np.exp)
     table = prediction_intervals(model.fit(*TRAIN), *TRAIN, NEW)
-    assert_allclose(ends(table), by_definition(model.regressor_, "forest", Y[:99], np.exp))
+    assert_allclose(ends(table), np.exp(by_definition(model.regressor_, "forest", np.log(Y[:99]))))
     assert_allclose(table["prediction"], model.predict(NEW))
+
+
+@pytest.mark.parametrize(
+    ("transformation", "least"),
+    [
+        ({"func": np.log, "inverse_func": np.exp}, 0),
+        ({"func": np.sqrt, "inverse_func": np.square}, 0),
+        ({"func": np.negative, "inverse_func": np.negative}, -np.inf),
+        ({"transformer": PowerTransformer("box-cox")}, 0),
+        ({"transformer": QuantileTransformer(n_quantiles=20)}, -np.inf),
+    ],
+)
+def test_a_target_is_in_its_interval_if_its_transformed_error_is_small(transformation, least):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1200, 1))
+    y = np.exp(rows[:, 0] + rng.normal(size=1200))
+    model = TransformedTargetRegressor(trees.TreeRegressor(max_depth=2), **transformation)
+    model.fit(rows[:100], y[:100])
+    table = prediction_intervals(model, rows[100:199], y[100:199], rows[199:], oob=False)
+    errors = np.abs(model.transformer_.transform(y[:, None])[:, 0] - model.regressor_.predict(rows))
+    is_small = errors[199:] <= np.sort(errors[100:199])[89]
+    assert_array_equal((table["lower"] <= y[199:]) & (y[199:] <= table["upper"]), is_small)
+    assert table["lower"].min() >= least
 
 
 def test_categories_polars_sparse_rows_and_a_large_offset():

@@ -1,6 +1,5 @@
 """Shares for K classes and for a number: the formula, and the intervals' coverage."""
 
-import warnings
 from functools import cache
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn import ensemble
 
 from lecturepkg import bagging, boosting
 from lecturepkg.diagnostics import decompose_margins, examine, explain, margin_shares
+from lecturepkg.diagnostics._margins.share_formulas import jackknife_factors
 
 POOL = 20_000
 
@@ -158,24 +158,35 @@ def test_held_out_noise_earns_nothing(target):
     assert (table["share"].abs() < 3.5 * table["std_error"]).all()
 
 
-def test_uneven_weights_on_a_rare_class_widen_the_intervals_and_warn():
+def test_uneven_weights_on_a_rare_class_keep_the_level_or_give_no_error():
     rng = np.random.default_rng(0)
     y = rng.random(POOL) < 0.05
     X = rng.normal(size=(POOL, 3)) + y[:, None] * [1.5, 0.7, 0.3]
     pool = examine(boosting.AdaBoostClassifier(n_estimators=40).fit(X[:10_000], y[:10_000]), X)
-    reader, replicates = Lookup(pool.explain()), 400
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        tables = [
-            margin_shares(reader, rows, y[rows], sample_weight=rng.lognormal(0, 1.5, 1000))
-            for rows in rng.integers(POOL, size=(replicates, 1000))
-        ]
-    assert len(caught) > 0.95 * replicates
-    assert "class True have an effective sample size" in str(caught[0].message)
+    reader, replicates = Lookup(pool.explain()), 300
+    tables = [
+        margin_shares(reader, rows, y[rows], sample_weight=rng.lognormal(0, 0.7, 3000))
+        for rows in rng.integers(POOL, size=(replicates, 3000))
+    ]
     found = coverage(tables, pool.margin_shares(y)["share"])
-    # Unwidened they cover 81%. Widened they err on the safe side, but still miss now and then.
-    assert found.min() > 0.95 - 3.5 * np.sqrt(0.0475 / replicates)
-    assert found.mean() < 0.98
+    assert_allclose(found, 0.95, atol=3.5 * np.sqrt(0.0475 / replicates))
+    rows = np.arange(1000)
+    with pytest.warns(UserWarning, match="class True have an effective sample size"):
+        table = margin_shares(reader, rows, y[rows], sample_weight=rng.lognormal(0, 2, 1000))
+    assert table["share"].notna().all() and table["std_error"].isna().all()
+    few = np.append(np.flatnonzero(y)[:9], np.flatnonzero(~y)[:500])
+    assert margin_shares(reader, few, y[few])["std_error"].isna().all()
+
+
+def test_the_jackknife_factor_is_what_leaving_a_row_out_does_to_its_class_mean():
+    rng = np.random.default_rng(0)
+    x, w, truth = rng.normal(size=12), rng.lognormal(size=12), np.arange(12) % 2
+    factors = jackknife_factors(truth, w / w.sum())
+    for i in range(12):
+        own = w * (truth == truth[i])
+        mean = np.average(x, weights=own)
+        moved = mean - np.average(x, weights=own * (np.arange(12) != i))
+        assert factors[i] * w[i] / own.sum() * (x[i] - mean) == pytest.approx(moved * 5 / 6)
 
 
 def test_the_units_of_a_number_do_not_matter_and_a_constant_is_refused():

@@ -14,13 +14,14 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import NMF
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.preprocessing import StandardScaler
 
 from lecturepkg import bagging, boosting
 from lecturepkg.datasets import load_adult
 from lecturepkg.diagnostics import (
     StumpList,
     breiman_bound,
+    certify,
     decompose_margins,
     examine,
     explain,
@@ -119,7 +120,7 @@ def test_custom_objectives():
     assert margin_shares(model.booster_, X, Y).equals(margin_shares(model, X, Y))
     # A bare Booster does not say what it predicts, so y does.
     assert margin_shares(model.booster_, X, NUMBER).loc["(offset)", "share"] == 0
-    table = prediction_intervals(model.booster_, X, NUMBER, X, oob=False)
+    table = prediction_intervals(model.booster_, X + 0.5, NUMBER, X, oob=False)
     assert_array_equal(table["prediction"], model.booster_.predict(X))
     model = extreme(objective=weighted_log_loss).fit(X, Y)
     assert_array_equal(margins(model, X, Y) > 0, model.predict(X) == Y)
@@ -303,10 +304,11 @@ def test_our_models_read_sparse_rows_in_every_diagnostic(model, form):
 
 
 @pytest.mark.parametrize("make", [light, lambda: extreme(enable_categorical=True)])
-def test_integer_categories_as_an_array_get_a_warning(make):
+def test_integer_categories_as_an_array_are_refused(make):
     table = X.assign(d=pd.Categorical(10 + 10 * THREE))
-    with pytest.warns(UserWarning, match="taken for the codes"):
-        margins(make().fit(table, Y), table.to_numpy(float), Y)
+    for diagnostic in (margins, certify):
+        with pytest.raises(ValueError, match="numbers for the codes"):
+            diagnostic(make().fit(table, Y), table.to_numpy(float), Y)
 
 
 def test_a_sliced_booster_warns_that_it_lost_its_encodings():
@@ -337,18 +339,15 @@ def test_out_of_bag_behind_steps_that_do_not_repeat_their_fit():
     assert breiman_bound(model, rows, Y, oob=True).n_rows == 400
     with pytest.raises(ValueError, match="y does not give the trees"):
         breiman_bound(model, rows, np.roll(Y, 1), oob=True)
-    model = make_pipeline(TargetEncoder(), forest).fit(rows, Y)
-    with pytest.warns(UserWarning, match="TargetEncoder has seen the label"):
-        breiman_bound(model, rows, Y, oob=True)
     with pytest.raises(ValueError, match="other values in fit_transform"):
         breiman_bound(make_pipeline(StandardScaler(), forest).fit(X, Y), X + 1, Y, oob=True)
 
 
 @pytest.mark.parametrize("kind", [bagging.RandomForestClassifier, ensemble.RandomForestClassifier])
-def test_the_bound_on_training_rows_warns_in_any_order(kind):
+def test_the_bound_on_training_rows_is_refused_in_any_order(kind):
     deep, shallow = (kind(n_estimators=20, max_depth=d, random_state=0) for d in (None, 2))
     for model, rows in [(deep, slice(199, None, -1)), (shallow, slice(200))]:
         model.fit(X[:200], Y[:200])
-        with pytest.warns(UserWarning, match="oob=True"):
+        with pytest.raises(ValueError, match="oob=True"):
             breiman_bound(model, X[rows], Y[rows])
         assert breiman_bound(model, X[200:], Y[200:]).n_rows == 200

@@ -190,7 +190,7 @@ def test_out_of_bag_refuses_rows_that_were_not_the_training_rows(name):
 def test_trees_reveal_one_changed_label(name):
     labels = Y.copy()
     labels[7] = "a" if Y[7] != "a" else "b"
-    with pytest.raises(ValueError, match="y does not give the leaves"):
+    with pytest.raises(ValueError, match=r"y does not give the leaves|in 1 of its rows"):
         breiman_bound(fitted(name), X, labels, oob=True)
 
 
@@ -240,7 +240,10 @@ def test_out_of_bag_needs_samples_that_leave_rows_out():
     with pytest.raises(ValueError, match="only 3 of its 5 members"):
         breiman_bound(grown.set_params(n_estimators=5).fit(X, Y), X, Y, oob=True)
     one_each = ensemble.BaggingClassifier(max_samples=149, bootstrap=False, random_state=0)
-    with pytest.raises(ValueError, match="too few rows to estimate a correlation"):
+    with (
+        pytest.warns(UserWarning, match="drawn by every member"),
+        pytest.raises(ValueError, match="too few rows to estimate a correlation"),
+    ):
         breiman_bound(one_each.set_params(n_estimators=30).fit(X, Y), X, Y, oob=True)
 
 

@@ -51,12 +51,24 @@ def test_out_of_bag_entries_are_smaller_models_estimates(target):
             assert curve[size] == pytest.approx(np.nanmean((smaller.oob_prediction_ - y) ** 2))
         else:
             assert curve[size] == pytest.approx(1 - smaller.oob_score_)
-    with pytest.warns(UserWarning, match="flatter"):
+    with pytest.raises(ValueError, match="needs held-out rows"):
         error_by_size(model, X, y)
     with pytest.warns(UserWarning, match="drawn by every member"):
         error_by_size(model.set_params(n_estimators=3).fit(X, y), X, y, oob=True)
     with pytest.raises(ValueError, match="boosted member"):
         error_by_size(fitted("Our gradient boosting", target), X[TRAIN], y[TRAIN], oob=True)
+
+
+def test_out_of_bag_under_uneven_weights_every_row_must_be_judged():
+    y = TARGETS["K"]
+    weights = 1.5 + (y == 0)
+    model = bagging.RandomForestClassifier(n_estimators=80, random_state=0).fit(X, y, weights / 3)
+    curve = error_by_size(model, X, y, oob=True)
+    left_out = [~np.isin(np.arange(len(y)), drawn) for drawn in model.estimators_samples_]
+    is_complete = np.logical_or.accumulate(left_out).all(axis=1)
+    assert curve.notna().tolist() == is_complete.tolist() and 0 < is_complete.mean() < 1
+    with pytest.raises(ValueError, match="heaviest rows"):
+        error_by_size(model.set_params(n_estimators=3).fit(X, y, weights / 3), X, y, oob=True)
 
 
 def test_wrappers_keep_the_units_of_y():
