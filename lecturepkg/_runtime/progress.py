@@ -1,7 +1,7 @@
 """The progress bar of long fits."""
 
-import warnings
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from numbers import Integral
 from typing import TypeVar
 
@@ -20,8 +20,9 @@ def progress(
     if not verbose:
         yield from items
         return
-    with warnings.catch_warnings():
-        # Without ipywidgets tqdm warns and then draws a text bar, which serves as well.
-        warnings.filterwarnings("ignore", message="IProgress not found")
+    # In a notebook without ipywidgets, importing tqdm.auto warns before it falls back to text.
+    if find_spec("ipywidgets"):
         from tqdm.auto import tqdm
+    else:
+        from tqdm import tqdm
     yield from tqdm(items, desc=label, total=total)

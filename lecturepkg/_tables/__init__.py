@@ -5,12 +5,15 @@ records a :class:`Schema`, and the second holds new rows to it. Both return a ma
 the user's own object if it is meant for the user's own members. A function that has no model calls
 :func:`as_matrix` or :func:`as_given`, and :func:`check_aligned`.
 
+``_kinds`` says what a column holds, and ``_matrix`` turns it into floats. ``_choosing`` decides
+which columns are categories, and ``_categories`` codes them. ``_vectors`` reads labels and weights.
 An estimator that predicts also records which rows it saw (``_row_record``), for the diagnostics.
 
 Whatever is returned may be the caller's own, so nothing may write to it.
 """
 
-from ._categories import positions_of_columns
+from ._categories import OTHER
+from ._choosing import positions_of_columns
 from ._class_weights import times_class_weight
 from ._containers import (
     as_given,
@@ -24,7 +27,7 @@ from ._containers import (
 )
 from ._copies import refuse_copied_rows
 from ._kinds import ORDERED, TIMES, Kind, as_floats, kind_of
-from ._matrix import as_matrix
+from ._matrix import as_matrix, as_quantities
 from ._reading import (
     read_new,
     read_training,
@@ -38,10 +41,12 @@ from ._row_record import without_records
 from ._schema import Schema, check_column_order
 from ._scoring import ClassifierMixin, RegressorMixin
 from ._vectors import (
+    MOST_COPIES,
     as_targets,
     as_vector,
     as_weights,
     check_aligned,
+    copies_of,
     encode_labels,
     positions_of_labels,
     require_two_classes,
@@ -49,7 +54,9 @@ from ._vectors import (
 )
 
 __all__ = [
+    "MOST_COPIES",
     "ORDERED",
+    "OTHER",
     "TIMES",
     "ClassifierMixin",
     "Kind",
@@ -59,12 +66,14 @@ __all__ = [
     "as_given",
     "as_matrix",
     "as_pandas",
+    "as_quantities",
     "as_targets",
     "as_vector",
     "as_weights",
     "check_aligned",
     "check_column_order",
     "column_names",
+    "copies_of",
     "count_columns",
     "count_rows",
     "encode_labels",

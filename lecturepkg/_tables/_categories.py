@@ -1,148 +1,166 @@
 """Columns of categories, which enter the matrix as positions in a list that the schema keeps."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .._base.messages import listed, warn
-from .._base.types import (
-    CategoricalFeatures,
-    Table,
-)
-from ._containers import as_pandas, column_names, names_of
-from ._kinds import TIMES, Kind, as_floats, kind_of, kinds_of
+from .._base.display import quoted
+from .._base.types import Table
+from ._containers import column_names, names_of
+from ._kinds import TIMES, Kind, as_floats, kind_of, kind_of_values, kinds_of
+from ._text import parse_numbers, refuse_unconverted, warn_if_id
 
-# With no more categories than this, a column is what it seems.
-_FEW = 20
-_LOOKS_LIKE = {
-    "dates": r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?",
-    # Also with a currency, a unit or a decimal comma.
-    "numbers": r"[-+$€£ ]*\.?\d[\d., ]*([eE][-+]?\d+|\D{0,4})",
-}
+Categories: TypeAlias = tuple[Hashable, ...]
+
+# If more categories than this have one row each, they are pooled. A tree could memorise those rows,
+# but it learns more from what they have in common, which also holds for categories not yet seen.
+_MOST_SINGLE_ROWS = 100
 
 
-def as_frame(X: Table) -> pd.DataFrame | None:
-    """X with a dtype for each column, or ``None`` if it is no table."""
-    if names_of(X) is not None:
-        return as_pandas(X)
-    # As objects, or one word would turn every number in the list into text.
-    values = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
-    if isinstance(values, np.ndarray) and values.ndim == 2:
-        return pd.DataFrame(values, copy=False)
-    return None
+class Pool(Enum):
+    """A category that no table holds, so that it cannot be taken for one of the user's."""
+
+    OTHER = "(other)"
+
+    def __repr__(self) -> str:
+        return self.value
+
+    __str__ = __repr__
 
 
-def choose_columns(X: Table, frame: pd.DataFrame, categorical: CategoricalFeatures) -> list[int]:
-    """The positions that ``categorical_features`` names: "auto", a list or a mask."""
-    if isinstance(categorical, str) and categorical == "auto":
-        chosen = [j for j, kind in enumerate(kinds_of(frame)) if kind in ("text", "category")]
-        if names_of(X) is None:
-            # An array has one dtype, so its numbers may have had to be text.
-            chosen = [j for j in chosen if parse_numbers(frame.iloc[:, j]) is None]
-        names = column_names(X, frame.shape[1])
-        for j in chosen:
-            _warn_if_mistaken(frame.iloc[:, j], names[j])
-        return chosen
-    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
-        raise ValueError(
-            "categorical_features must be 'auto', None, a list of names or positions, or a mask; "
-            f"got {categorical!r}."
-        )
-    names = names_of(X) or []
-    return positions_of_columns(list(categorical), names, frame.shape[1], "categorical_features")
+# If it is a column's last category, it stands for every value that is not among the others.
+OTHER = Pool.OTHER
 
 
-def positions_of_columns(
-    wanted: Sequence[object], names: list[Hashable], n_columns: int, argument: str
-) -> list[int]:
-    """The sorted positions of the columns that an argument gives by name, position or mask."""
-    if wanted and all(isinstance(each, bool | np.bool_) for each in wanted):
-        if len(wanted) != n_columns:
-            raise ValueError(
-                f"{argument} is a mask of length {len(wanted)}, but X has {n_columns} columns."
-            )
-        return np.flatnonzero(np.array(wanted)).tolist()
-    position: dict[object, int] = {name: j for j, name in enumerate(names)}
-    # An integer is a position, unless columns have integers as names.
-    if not any(isinstance(name, Integral) for name in names):
-        position |= {j: j for j in range(n_columns)}
-    if unknown := [
-        each for each in wanted if not (isinstance(each, Hashable) and each in position)
-    ]:
-        raise ValueError(
-            f"{argument} has {listed(unknown)}, which is no column of X. Those are "
-            f"{listed(names or range(n_columns))}."
-        )
-    return sorted({position[each] for each in wanted})
-
-
-def parse_numbers(column: pd.Series) -> np.ndarray | None:
-    """Text as floats, if all of it is numbers."""
-    try:
-        return as_floats(column.astype(object), "number")
-    except ValueError:
-        return None
-
-
-def _warn_if_mistaken(column: pd.Series, name: Hashable) -> None:
-    if len(column.unique()) <= _FEW:
-        return
-    counts = column.value_counts()
-    counts = counts[counts > 0]
-    about = f"Column {listed([name])} of X is read as {len(counts)} unordered categories"
-    for what, pattern in _LOOKS_LIKE.items() if kind_of(column) == "text" else ():
-        matches = np.asarray(counts.index.astype(str).str.strip().str.fullmatch(pattern), bool)
-        if counts[matches].sum() >= 0.9 * counts.sum():
-            odd = "" if matches.all() else f", apart from {listed(counts.index[~matches])}"
-            warn(
-                f"{about}, but its text looks like {what}, such as "
-                f"{listed(counts.index[matches][:1])}{odd}. Convert it, or name it in "
-                "categorical_features if categories are meant."
-            )
-            return
-    if len(counts) > _FEW and 2 * len(counts) > counts.sum():
-        warn(
-            f"{about} in {counts.sum()} rows. It looks like an ID, which predicts nothing: drop it."
-        )
-
-
-def categories_of(column: pd.Series) -> tuple[Hashable, ...]:
+def categories_of(column: pd.Series) -> Categories:
     """The values that occur, in an order that no library's coding affects."""
-    _, values = _factorized(column)
-    numbers = all(isinstance(value, Real) for value in values)
-    return tuple(sorted(values) if numbers else sorted(values, key=str))
+    return _in_order(_factorized(column)[1])
 
 
-def codes_of(column: pd.Series, categories: Sequence[Hashable]) -> np.ndarray:
-    """Each value's position in ``categories``, as a float: NaN if it is missing or not there."""
+def learn_categories(
+    column: pd.Series, copies: np.ndarray, name: Hashable, *, named: bool
+) -> Categories:
+    """The categories of a column that trees will split. Row i stands for ``copies[i]`` rows.
+
+    Unless the user has ``named`` the column, it is checked for dates, amounts and IDs.
+    """
     codes, values = _factorized(column)
-    position = {category: k for k, category in enumerate(categories)}
-    # A missing value has the code -1.
-    return np.array([*(position.get(value, np.nan) for value in values), np.nan])[codes]
+    counts = np.bincount(codes + 1, copies, len(values) + 1)[1:]
+    if not named:
+        if kind_of(column) == "text":
+            refuse_unconverted(pd.Series(values, dtype=object)[counts > 0], counts.sum(), name)
+        warn_if_id(int(np.count_nonzero(counts)), counts.sum(), name)
+    if np.count_nonzero(counts == 1) <= _MOST_SINGLE_ROWS:
+        return _in_order(values)
+    return (*_in_order([values[k] for k in np.flatnonzero(counts > 1)]), OTHER)
 
 
-def _factorized(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    kind = kind_of(column)
-    codes, values = pd.factorize(as_floats(column, kind) if kind in TIMES else column)
-    return codes, values.tolist()
+def _in_order(values: Sequence[Hashable]) -> Categories:
+    numbers: list[Any] = [value for value in values if isinstance(value, Real)]
+    return tuple(sorted(numbers) if len(numbers) == len(values) else sorted(values, key=str))
+
+
+def _factorized(column: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
+    """Each row's position among the distinct values, or -1 if it is missing, and those values."""
+    kind = kind_of_values(column)
+    codes, distinct = pd.factorize(as_floats(column, kind) if kind in TIMES else column)
+    values = distinct.tolist()
+    if kind == "text" and not all(isinstance(value, str) for value in values):
+        # Among text, the number 101 is the category "101".
+        merged, distinct = pd.factorize(np.array([*map(_as_text, values)], dtype=object))
+        return np.append(merged, -1)[codes], distinct.tolist()
+    return codes, values
+
+
+def _as_text(value: Hashable) -> str:
+    """A value as it would be written. A column with blanks holds the integer 101 as 101.0."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def codes_of(column: pd.Series, categories: Categories, name: Hashable) -> np.ndarray:
+    """Each value's position in ``categories``, as a float.
+
+    It is NaN for a missing value, and for a new one unless the categories have ``OTHER``.
+    """
+    codes, values = _factorized(column)
+    position: dict[Hashable, float] = {category: k for k, category in enumerate(categories)}
+    if unmatched := [value for value in values if value not in position]:
+        position |= _respelled(unmatched, categories, name)
+    unseen = position.get(OTHER, np.nan)
+    return np.array([*(position.get(value, unseen) for value in values), np.nan])[codes]
+
+
+def _respelled(
+    values: list[Hashable], categories: Categories, name: Hashable
+) -> dict[Hashable, int]:
+    """The positions of those values that are a known category, written in another way."""
+    by_text = {
+        _as_text(category): k for k, category in enumerate(categories) if category is not OTHER
+    }
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    for text, k in by_text.items():
+        alike[_folded(text)].append(k)
+        if (number := _as_number(text)) is not None:
+            alike[number].append(k)
+
+    found = {}
+    for value in values:
+        text = _as_text(value)
+        # read_csv makes "007" the number 7, but the text "7" is another code.
+        key = _folded(text) if isinstance(value, str) else _as_number(text)
+        matches = [by_text[text]] if text in by_text else alike.get(key, [])
+        if len(matches) == 1:
+            found[value] = matches[0]
+        elif matches and OTHER not in categories:
+            raise ValueError(
+                f"Column {quoted([name])} of X holds {quoted([value])}, which could be any of the "
+                f"categories {quoted(categories[k] for k in matches)}. Spell it as in fit."
+            )
+    return found
+
+
+def _folded(text: str) -> str:
+    """Text in one letter case and one Unicode form, without spaces round it."""
+    return unicodedata.normalize("NFC", text).strip().casefold()
+
+
+def _as_number(text: str) -> Decimal | None:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
 
 
 def coded_kind(column: pd.Series) -> Kind:
-    """Text and declared categories stand in for each other."""
-    kind = kind_of(column)
+    """The kind that a schema records for a column of categories: that of its labels."""
+    kind = kind_of_values(column)
     return "category" if kind in ("text", "object") else kind
 
 
-def with_codes(
-    X: Table, frame: pd.DataFrame, categories: Mapping[int, Sequence[Hashable]]
-) -> pd.DataFrame:
+def comparable(categories: Categories, found: Kind, fitted: Kind) -> bool:
+    """Whether values of the kind ``found`` can be looked up among categories of another kind."""
+    labels = [category for category in categories if category is not OTHER]
+    if not labels:
+        return True
+    if {found, fitted} != {"number", "category"}:
+        return False
+    return any(_as_number(_as_text(label)) is not None for label in labels)
+
+
+def with_codes(X: Table, frame: pd.DataFrame, categories: Mapping[int, Categories]) -> pd.DataFrame:
     """A copy of the frame in which these columns hold their codes."""
     frame = frame.copy(deep=False)
+    names = column_names(X, frame.shape[1])
     for j, values in categories.items():
-        frame.isetitem(j, codes_of(frame.iloc[:, j], values))
+        frame.isetitem(j, codes_of(frame.iloc[:, j], values, names[j]))
     if names_of(X) is None:
         for j in (j for j, kind in enumerate(kinds_of(frame)) if kind == "text"):
             if (numbers := parse_numbers(frame.iloc[:, j])) is not None:

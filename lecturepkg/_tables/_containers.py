@@ -48,7 +48,7 @@ def _values(column: nw.Series[Any], dtype: nw.dtypes.DType) -> Any:
     if isinstance(dtype, nw.Enum):
         return pd.Categorical(column.to_list(), categories=dtype.categories)
     if isinstance(dtype, nw.Categorical):
-        return pd.Categorical(column.to_list())
+        return pd.Categorical(column.to_list(), ordered=nw.is_ordered_categorical(column))
     if isinstance(dtype, nw.Boolean) and column.null_count():
         return pd.array(column.to_list(), dtype="boolean")
     if isinstance(dtype, nw.Int128 | nw.UInt128):

@@ -1,12 +1,13 @@
 """What a column holds, and the one scale on which each kind becomes numbers."""
 
+from collections.abc import Callable
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-# Categories that are themselves numbers or dates count as numbers or dates.
 Kind: TypeAlias = Literal["number", "date", "duration", "text", "category", "object"]
 
 TIMES = ("date", "duration")
@@ -23,10 +24,21 @@ _BY_CONTENTS: dict[str, Kind] = {
 
 
 def kind_of(column: pd.Series | pd.Index) -> Kind:
-    """The kind of one column. One with no values at all counts as numbers."""
+    """The kind of one column. One with no values at all counts as numbers.
+
+    Declared categories are categories whatever their labels, unless they are declared to be ordered
+    and are numbers, dates or durations.
+    """
+    kind = kind_of_values(column)
+    # Arrow's dictionaries have the same attribute as pandas' categories.
+    ordered = getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "ordered", None)
+    return kind if ordered is None or (ordered and kind in ORDERED) else "category"
+
+
+def kind_of_values(column: pd.Series | pd.Index) -> Kind:
+    """The kind of a column's values, whether or not they are declared to be categories."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        kind = kind_of(column.dtype.categories)
-        return kind if kind in ORDERED else "category"
+        return kind_of_values(column.dtype.categories) if column.notna().any() else "number"
     if column.dtype.kind in _BY_DTYPE:
         return _BY_DTYPE[column.dtype.kind]
     if isinstance(column.dtype, pd.StringDtype) and column.notna().any():
@@ -34,14 +46,19 @@ def kind_of(column: pd.Series | pd.Index) -> Kind:
     # Dropping the blanks costs more than the look at the values, and plain text does not need it.
     if column.dtype == object and types.infer_dtype(column, skipna=True) == "string":
         return "text"
-    return _BY_CONTENTS.get(types.infer_dtype(column.dropna().astype(object)), "object")
+    values = column.dropna().astype(object)
+    if kind := _BY_CONTENTS.get(types.infer_dtype(values)):
+        return kind
+    # A spreadsheet's column of codes may hold both 101 and "X9".
+    found = set(map(type, values))
+    has_text = any(issubclass(each, str) for each in found)
+    return "text" if has_text and all(issubclass(each, str | Real) for each in found) else "object"
 
 
-def kinds_of(frame: pd.DataFrame) -> tuple[Kind, ...]:
+def kinds_of(frame: pd.DataFrame, of: Callable[[pd.Series], Kind] = kind_of) -> tuple[Kind, ...]:
     """The kind of each column. Most are told by their dtype, which is quick in a wide table."""
     return tuple(
-        _BY_DTYPE.get(dtype.kind) or kind_of(frame.iloc[:, j])
-        for j, dtype in enumerate(frame.dtypes)
+        _BY_DTYPE.get(dtype.kind) or of(frame.iloc[:, j]) for j, dtype in enumerate(frame.dtypes)
     )
 
 

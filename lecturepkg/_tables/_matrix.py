@@ -1,6 +1,6 @@
 """A table as the matrix of floats on which the package computes."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._base.types import (
     Table,
 )
 from ._containers import as_pandas, column_names, names_of
-from ._kinds import ORDERED, Kind, as_floats, kinds_of
+from ._kinds import ORDERED, Kind, as_floats, kind_of_values, kinds_of
 
 
 def as_matrix(
@@ -30,6 +30,27 @@ def as_matrix(
     if not (allow_nan and allow_infinity):
         check_finite(matrix, X, allow_nan=allow_nan, name=name)
     return matrix
+
+
+def as_quantities(X: Table, *, min_rows: int = 1) -> np.ndarray:
+    """:func:`as_matrix` for a function that fits linear models, which cannot take categories."""
+    refuse_declared_categories(X)
+    return as_matrix(X, min_rows=min_rows)
+
+
+def refuse_declared_categories(X: Table, coded: Collection[int] = ()) -> None:
+    """Refuse to take numbers as quantities where they are declared to be labels of categories."""
+    if names_of(X) is None:
+        return
+    frame = as_pandas(X)
+    kinds = enumerate(kinds_of(frame))
+    declared = [j for j, kind in kinds if kind == "category" and j not in coded]
+    if numeric := [j for j in declared if kind_of_values(frame.iloc[:, j]) in ORDERED]:
+        raise ValueError(
+            f"Column {listed(frame.columns[numeric])} of X is declared to hold categories, "
+            "but this method needs quantities. Encode it with pandas.get_dummies or a "
+            "OneHotEncoder or, if it is a quantity, convert it to a dtype of numbers or dates."
+        )
 
 
 def matrix_and_kinds(
@@ -50,7 +71,7 @@ def matrix_and_kinds(
         X = _with_typed_columns(X)
     kinds: tuple[Kind, ...] = ()
     if isinstance(X, pd.DataFrame):
-        kinds = kinds_of(X)
+        kinds = kinds_of(X, kind_of_values)
         X = _frame_to_floats(X, kinds, name, ticks)
     elif isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)

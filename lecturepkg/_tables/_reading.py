@@ -1,6 +1,5 @@
 """The way into an estimator: once in ``fit``, and once in every method that takes new rows."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -13,19 +12,19 @@ from .._base.storing import Estimator
 from .._base.types import (
     CategoricalFeatures,
     Labels,
-    Shaped,
     Table,
     Vector,
     Weights,
 )
-from ._categories import as_frame, categories_of, choose_columns, coded_kind, with_codes
-from ._containers import as_given, count_columns, names_of
+from ._categories import Categories, categories_of, coded_kind, learn_categories, with_codes
+from ._choosing import as_frame, found_columns, named_columns
+from ._containers import as_given, column_names, count_columns, names_of
 from ._kinds import Kind
-from ._matrix import as_sparse, check_finite, matrix_and_kinds
+from ._matrix import as_sparse, check_finite, matrix_and_kinds, refuse_declared_categories
 from ._row_record import RowRecord
 from ._schema import Schema, are_text
 from ._units import in_units
-from ._vectors import check_aligned
+from ._vectors import as_weights, check_aligned, copies_of
 
 _ATTRIBUTES = ("_schema", "n_features_in_", "feature_names_in_")
 
@@ -41,14 +40,15 @@ def read_training(
     allow_nan: bool = False,
     allow_sparse: bool = False,
     categorical: CategoricalFeatures = None,
+    find_categories: bool = False,
     min_rows: int = 1,
 ) -> Any:
-    """Record the schema of X on the estimator, and hold what stands beside X to its rows.
+    """Record the schema of X on the estimator, and check y, weights and groups against its rows.
 
     Returns a float64 matrix or, ``for_members`` that are the user's own, the user's own object.
-    With ``allow_sparse`` a sparse matrix stays so. ``categorical`` is an estimator's
-    ``categorical_features``: in those columns the matrix holds positions in the schema's
-    ``categories``, and NaN for a missing value or, later, an unseen one.
+    With ``allow_sparse`` a sparse matrix stays so. In the columns that ``categorical`` names, the
+    matrix holds positions in the schema's ``categories``. Trees pass ``find_categories``, which
+    adds the columns of text and of declared categories, unless ``categorical`` is ``None``.
     """
     if for_members:
         rows = as_given(X, min_rows=min_rows)
@@ -56,17 +56,23 @@ def read_training(
     elif allow_sparse and sparse.issparse(X):
         rows = as_sparse(X, allow_nan=allow_nan, min_rows=min_rows)
         schema = Schema(None, rows.shape[1])
-        if categorical is not None and choose_columns(X, _header(rows), categorical):
+        if named_columns(X, rows.shape[1], categorical):
             raise ValueError("categorical_features needs dense columns: pass X.toarray().")
     else:
         frame = None if categorical is None else as_frame(X)
-        coded = [] if frame is None else choose_columns(X, frame, categorical)
-        categories = {} if frame is None else {j: categories_of(frame.iloc[:, j]) for j in coded}
+        categories = {}
+        if frame is not None and find_categories:
+            categories = _categories_for_trees(X, frame, categorical, sample_weight)
+        elif frame is not None:
+            named = named_columns(X, frame.shape[1], categorical)
+            categories = {j: categories_of(frame.iloc[:, j]) for j in named}
+        if not find_categories:
+            refuse_declared_categories(X, categories)
         rows, kinds = _coded_matrix(X, frame, categories, min_rows=min_rows)
         check_finite(rows, X, allow_nan=allow_nan)
         names = names_of(X)
         schema = Schema(
-            tuple(names) if names else None, len(kinds), kinds, categories, tuple(coded)
+            tuple(names) if names else None, len(kinds), kinds, categories, tuple(categories)
         )
     check_aligned(X, y=y, sample_weight=sample_weight, groups=groups)
     _record(estimator, schema)
@@ -133,15 +139,26 @@ def record_more_rows(estimator: Estimator, X: Table, y: Vector) -> None:
         estimator._rows_seen = record.with_more(rows, y)
 
 
-def _header(X: Shaped) -> pd.DataFrame:
-    """No rows of a table of numbers that is as wide as X."""
-    return pd.DataFrame(np.empty((0, X.shape[1])))
+def _categories_for_trees(
+    X: Table, frame: pd.DataFrame, categorical: CategoricalFeatures, sample_weight: Weights
+) -> dict[int, Categories]:
+    """By position, the categories of each column that is named, holds text or is declared."""
+    named = named_columns(X, frame.shape[1], categorical)
+    coded = sorted({*named, *found_columns(X, frame)})
+    if not coded or not len(frame):
+        return {}
+    weights = as_weights(sample_weight, len(frame))
+    copies = np.sign(weights) if copies_of(weights) is None else weights
+    names = column_names(X, frame.shape[1])
+    return {
+        j: learn_categories(frame.iloc[:, j], copies, names[j], named=j in named) for j in coded
+    }
 
 
 def _coded_matrix(
     X: Table,
     frame: pd.DataFrame | None,
-    categories: dict[int, tuple[Hashable, ...]],
+    categories: dict[int, Categories],
     *,
     min_rows: int = 1,
     ticks: bool = False,

@@ -9,7 +9,8 @@ from .._base.storing import Storable
 from .._base.types import (
     Table,
 )
-from ._categories import as_frame, categories_of
+from ._categories import categories_of, comparable
+from ._choosing import as_frame
 from ._containers import as_pandas, count_columns, names_of
 from ._kinds import Kind, kinds_of
 from ._units import time_units
@@ -94,9 +95,14 @@ class Schema(Storable):
 
     def check_kinds(self, kinds: Sequence[Kind], X: Table) -> None:
         """Refuse a column of another kind than in ``fit``, such as a number in place of a date."""
-        expected = self.kinds or ("number",) * len(kinds)
+        number: Kind = "number"
+        expected = self.kinds or (number,) * len(kinds)
         for j, (found, wanted) in enumerate(zip(kinds, expected, strict=True)):
-            if found != wanted and (frame := as_frame(X)) is not None and frame.iloc[:, j].count():
+            if found == wanted or (
+                j in self.coded and comparable(self.categories[j], found, wanted)
+            ):
+                continue
+            if (frame := as_frame(X)) is not None and frame.iloc[:, j].count():
                 raise ValueError(
                     f"Column {listed([self.labels[j]])} of X is of the kind {found!r}, but in "
                     f"fit it was of the kind {wanted!r}. Convert the column, or fit again."

@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from .._base.messages import listed, warn
+from .._base.messages import listed
 from .._base.types import (
     Table,
 )
@@ -23,12 +23,18 @@ def time_units(X: Table) -> dict[int, str]:
         return dict.fromkeys(range(X.shape[1] if X.ndim > 1 else 1), np.datetime_data(X.dtype)[0])
     if isinstance(X, pd.DataFrame):
         times = (j for j, dtype in enumerate(X.dtypes) if dtype.kind in "mM")
-        return {j: unit for j in times if (unit := getattr(X.iloc[:, j].array, "unit", None))}
+        return {j: _unit_of(X.iloc[:, j]) for j in times}
     if not isinstance(frame := as_narwhals(X), nw.DataFrame):
         return {}
     dtypes = enumerate(frame.schema.dtypes())
     with_units = nw.Date, nw.Datetime, nw.Duration
     return {j: getattr(dtype, "time_unit", "D") for j, dtype in dtypes if dtype in with_units}
+
+
+def _unit_of(column: pd.Series) -> str:
+    # Arrow's two dtypes of dates without times have no attribute for their unit.
+    of_dates = {"date32[day][pyarrow]": "D", "date64[ms][pyarrow]": "ms"}
+    return of_dates.get(str(column.dtype)) or column.dt.unit
 
 
 def in_units(X: Table, units: dict[int, str]) -> Any:
@@ -40,10 +46,10 @@ def in_units(X: Table, units: dict[int, str]) -> Any:
             X = _cast(X, j, units[j])
     if wrong := [j for j, unit in time_units(X).items() if units.get(j, unit) != unit]:
         name = column_names(X, max(units) + 1)[wrong[0]]
-        warn(
-            f"The members were fitted to column {listed([name])} "
-            f"in the time unit {units[wrong[0]]!r}, which this table cannot hold. One that reads "
-            "dates as plain numbers will misread it. Pass the kind of table given to fit."
+        raise ValueError(
+            f"The members were fitted to column {listed([name])} in the time unit "
+            f"{units[wrong[0]]!r}, which this kind of table cannot hold, so they could misread its "
+            "dates. Pass the kind of table, and the dtype, that was given to fit."
         )
     return X
 
@@ -55,7 +61,13 @@ def _cast(X: Table, j: int, unit: Any) -> Any:
     if isinstance(X, pd.DataFrame):
         X = X.copy(deep=False)
         if unit in ("s", "ms", "us", "ns"):
-            X.isetitem(j, X.iloc[:, j].dt.as_unit(unit))
+            times = X.iloc[:, j]
+            times = (
+                times.astype("M8[s]")
+                if str(times.dtype).startswith(("date32", "date64"))
+                else times
+            )
+            X.isetitem(j, times.dt.as_unit(unit).array)
         return X
     frame = as_narwhals(X)
     column = frame[:, j]

@@ -1,5 +1,6 @@
 """Arguments with one value for each row of a table: labels, targets, weights and groups."""
 
+from itertools import combinations
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from .._base.limits import CLASSES, THIN_CLASSES
-from .._base.messages import listed, warn
+from .._base.messages import listed
 from .._base.types import (
     Labels,
     Table,
@@ -21,23 +22,26 @@ from ._containers import as_pandas, count_rows, take_rows
 from ._kinds import NUMERIC_OBJECTS, TIMES, as_floats, kind_of
 
 _INDEXED = (pd.DataFrame, pd.Series)
+# Floats count exactly up to here. Beyond it every float is whole, so weights are not counts.
+MOST_COPIES = 2**53
 
 
 def check_aligned(X: Table, **beside: object) -> None:
     """Hold y, weights or groups to the rows of X, as the user gave them all.
 
-    Rows are paired by position, as in scikit-learn. So an index that is X's in another order
-    most likely pairs the wrong ones.
+    Rows are paired by position, as in scikit-learn. If two of these have the same index in
+    different orders, the user may have meant either pairing, so they are refused.
     """
     for name, values in beside.items():
         if _has_rows(X) and _has_rows(values):
             _check_length(count_rows(values), count_rows(X), name)
-        if not isinstance(X, _INDEXED) or not isinstance(values, _INDEXED):
-            continue
-        if not X.index.equals(values.index) and set(X.index) == set(values.index):
-            warn(
-                f"X and {name} have the same index in different orders, and rows are paired by "
-                f"position. To match them by index, pass {name}.loc[X.index]."
+    given = {"X": X, **beside}.items()
+    indexes = [(name, each.index) for name, each in given if isinstance(each, _INDEXED)]
+    for (first, expected), (name, index) in combinations(indexes, 2):
+        if not index.equals(expected) and set(index) == set(expected):
+            raise ValueError(
+                f"{first} and {name} have the same index in different orders. To pair their rows "
+                f"by index, pass {name}.loc[{first}.index]; by position, {name}.to_numpy()."
             )
 
 
@@ -152,6 +156,21 @@ def as_weights(sample_weight: Weights, n_rows: int) -> np.ndarray:
     if not weights.any():
         raise ValueError("sample_weight is all zero: at least one weight must be non-zero.")
     return weights
+
+
+def copies_of(weights: np.ndarray) -> np.ndarray | None:
+    """How many rows each row stands for, or ``None`` if none stands for more than one.
+
+    Weights are counts if all are whole numbers. Pass ``sample_weight`` alone, since a class's
+    weight changes what its rows weigh and not how many they are.
+    """
+    if (
+        1 < weights.max() <= MOST_COPIES
+        and weights.sum() <= MOST_COPIES
+        and not (weights % 1).any()
+    ):
+        return weights
+    return None
 
 
 def weighted_classes(

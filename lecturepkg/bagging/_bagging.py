@@ -45,10 +45,10 @@ class _Bagging(BootstrapEnsemble):
 
 
 class BaggingClassifier(VotingEnsemble, _Bagging):
-    r"""The vote :math:`\arg\max_k \sum_b \mathbf{1}[h_b(x) = k]` of bootstrapped classifiers.
+    r"""The mean probability :math:`\frac{1}{B} \sum_b p_b(k \mid x)` of bootstrapped classifiers.
 
-    Member :math:`h_b` is fitted to n rows drawn with replacement. By default the votes are hard:
-    the members' own probabilities play no part. Derived in :doc:`/book/02_bagging_and_forests`.
+    Member b is fitted to n rows drawn with replacement, and the class of greatest mean probability
+    is predicted. Derived in :doc:`/book/02_bagging_and_forests`.
 
     Parameters
     ----------
@@ -57,7 +57,8 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
         :class:`~lecturepkg.trees.TreeClassifier`. Those trees share one binning of the inputs,
         and take a row drawn k times as one row of weight k. Any other learner gets the repeated
         rows of ``X`` as you gave it, be it a table or a list of documents; a sample of one class
-        gives a constant member.
+        gives a constant member. Where weights make a sample far longer than ``X``, a learner that
+        takes ``sample_weight`` gets the repeats as weights.
     n_estimators : int
         The number of members, B.
     categorical_features : "auto", list or None
@@ -67,15 +68,16 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
         The size of each sample: a count, or a fraction of the rows. By default, all n.
     bootstrap : bool
         Draw with replacement. Without it and without ``max_samples``, every member sees all rows.
-    voting : "hard", "soft" or None
-        Hard votes count one for each member's class, so their shares rank rows but are not
-        probabilities. ``"soft"`` averages the members' own probabilities: choose it if you need
-        them. ``None`` is hard, and ``predict_proba`` warns if soft votes would differ.
+    voting : "soft" or "hard"
+        Soft votes average the members' own probabilities. Hard votes count one for each member's
+        class, as Breiman's do; their shares rank the rows, but are not probabilities.
+        Members that have no ``predict_proba`` always cast hard votes.
     class_weight : dict, "balanced" or None
         Multiplies each row's ``sample_weight`` by its class's weight. ``"balanced"`` makes the
         classes equally heavy, so that a bootstrap draws them equally often.
     oob_score : bool
-        Predict each training row from the members whose samples left it out.
+        Predict each training row from the members whose samples left it out. Refused if rows
+        are copies of each other, or if weights would put the heavy rows in nearly every sample.
     random_state : int, optional
         Seeds the samples and the members. A larger ensemble starts with the smaller one's members.
     n_jobs : int, optional
@@ -89,10 +91,9 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
     estimators_ : list of classifiers
         The members. Each predicts labels, not their positions.
     oob_decision_function_ : ndarray of shape (n, K)
-        Each row's out-of-bag vote shares; NaN for a row that is in every sample.
+        ``predict_proba`` of the members that left each row out; NaN for a row in every sample.
     oob_score_ : float
-        The accuracy of those votes, on the rows that have any. NaN if none has, or if uneven
-        weights keep the heavy rows in nearly every sample.
+        The accuracy of those votes, on the rows that have any; NaN if none has.
     oob_coverage_ : float
         The share of the weight in rows that have any. Below 1, ``fit`` warns.
     oob_class_coverage_ : ndarray of shape (K,)
@@ -116,7 +117,7 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
         categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
-        voting: str | None = None,
+        voting: str = "soft",
         class_weight: ClassWeight = None,
         oob_score: bool = False,
         random_state: Seed = None,
@@ -155,8 +156,7 @@ class BaggingRegressor(AveragingEnsemble, _Bagging):
     oob_prediction_ : ndarray of shape (n,)
         Each row's mean prediction by the members that left it out; NaN if none did.
     oob_score_ : float
-        :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have, or if
-        uneven weights keep the heavy rows in nearly every sample.
+        :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have.
     oob_coverage_ : float
         The share of the weight in rows that have one. Below 1, ``fit`` warns.
 

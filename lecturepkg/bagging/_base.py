@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,7 +14,6 @@ from .._base.fitting import all_or_nothing
 from .._base.messages import warn
 from .._base.parameters import check_flag, check_integer
 from .._base.types import (
-    Learner,
     Table,
     Vector,
     Weights,
@@ -22,11 +21,11 @@ from .._base.types import (
 from .._members import check_member
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, draw_seeds
-from .._tables import as_weights, count_rows, take_rows
+from .._tables import as_weights, count_rows, refuse_copied_rows, take_rows
 from ..trees import TreeClassifier, TreeRegressor
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, template_for
-from ._bootstrap import Samples, chances_of, count_draws
-from ._coverage import MOST_TILT, tilt_of_coverage
+from ._bootstrap import Design, Samples
+from ._coverage import require_fair_coverage
 from ._learners import fit_clones, fit_trees
 
 _BUILT_IN = (TreeClassifier, TreeRegressor)
@@ -50,41 +49,46 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
     def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
         """Fit the members on ``X`` of shape (n, p).
 
-        ``sample_weight`` sets each row's chance of being drawn or, with ``bootstrap=False``, its
-        weight in the members that draw it. It is also its weight in ``oob_score_``. Rows of weight
-        0 are never drawn, and do not count towards the size of a sample.
+        If every ``sample_weight`` is a whole number, a row of weight k counts as k rows, also in
+        the size of a sample. Other weights set each row's chance of being drawn or, with
+        ``bootstrap=False``, its weight in the members that draw it. Rows of weight 0 count nowhere.
         """
         n_members = check_integer("n_estimators", self.n_estimators)
         seeds = draw_seeds(self.random_state, n_members, "n_estimators")
         check_flag("oob_score", self.oob_score)
         bootstrap = check_flag("bootstrap", self.bootstrap)
         learner = self._learner()
-        self._check_learner(learner)
+        check_member(learner, "classifier" if isinstance(self, ClassifierMixin) else "regressor")
+        self._check_options()
         built_in = type(learner) in _BUILT_IN
         self._kind = BuiltInTrees() if built_in else UsersEstimators()
         categorical = learner.categorical_features if built_in else None
         X = self._kind.read_training(self, X, y, sample_weight, categorical)
         targets = self._encode(y, count_rows(X))
-        weights = self._row_weights(as_weights(sample_weight, len(targets)), targets)
-        chances = chances_of(weights)
-        n_possible = len(weights) if chances is None else int(np.count_nonzero(chances))
-        size = count_draws(self.max_samples, n_possible)
-        if self.oob_score and not bootstrap and size == n_possible:
-            raise ValueError(
-                "oob_score needs rows that members leave out. Use bootstrap=True or max_samples."
+        given = as_weights(sample_weight, len(targets))
+        weights = self._row_weights(given, targets)
+        design = Design.of(given, weights, self.max_samples, bootstrap)
+        if self.oob_score:
+            require_fair_coverage(design, weights, n_members)
+            used = design.possible
+            rows = X if len(used) == len(targets) else take_rows(X, used)
+            remedy = (
+                "oob_score would flatter the model: drop the copies, or hold out groups of them."
             )
+            refuse_copied_rows(rows, targets[used], remedy)
 
-        design = weights, size, bootstrap, seeds, self.n_jobs
+        plan = weights, design, seeds, self.n_jobs
+        members: Iterator[BaseEstimator]
         if built_in:
-            members = fit_trees(template_for(self, learner), X, targets, *design)
+            members = fit_trees(template_for(self, learner), X, targets, *plan)
         else:
-            members = fit_clones(learner, X, self._decode(targets), *design)
-        self.estimators_ = list(
+            members = fit_clones(learner, X, self._decode(targets), *plan)
+        self.estimators_: list[BaseEstimator] = list(
             progress(members, verbose=self.verbose, label="members", total=len(seeds))
         )
-        self._draws = np.array(seeds), len(targets), chances, size, bootstrap
+        self._draws = np.array(seeds), *design
         if self.oob_score:
-            self._estimate_out_of_bag(X, targets, weights, size)
+            self._estimate_out_of_bag(X, targets, weights)
         return self
 
     def member_predictions(self, X: Table) -> np.ndarray:
@@ -110,8 +114,8 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         total = np.sum([member.feature_importances_ for member in learned], axis=0)
         return total / total.sum() if total.any() else total
 
-    def _check_learner(self, learner: Learner) -> None:
-        check_member(learner, "classifier" if isinstance(self, ClassifierMixin) else "regressor")
+    def _check_options(self) -> None:
+        """Check the parameters that only a subclass has."""
 
     def _row_weights(self, weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return weights
@@ -150,16 +154,15 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         tally /= len(self.estimators_)
         return tally
 
-    def _estimate_out_of_bag(
-        self, X: Table, targets: np.ndarray, weights: np.ndarray, n_draws: int
-    ) -> None:
+    def _estimate_out_of_bag(self, X: Table, targets: np.ndarray, weights: np.ndarray) -> None:
         ask = self._averaged()
         classes = getattr(self, "classes_", None)
         n_rows = len(targets)
         tally = self._empty_tally(n_rows)
         n_members = np.zeros(n_rows)
-        for b, sample in enumerate(self.estimators_samples_):
-            if (rows := np.flatnonzero(np.bincount(sample, minlength=n_rows) == 0)).size:
+        samples = Samples(*self._draws)
+        for b in range(len(samples)):
+            if (rows := np.flatnonzero(samples.counts(b) == 0)).size:
                 output = ask(self.estimators_[b], take_rows(X, rows), classes, f"member {b}")
                 self._add(tally, output, rows)
                 n_members[rows] += 1
@@ -169,22 +172,13 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         self.oob_coverage_ = float((weights * scored).sum() / weights.sum())
         self._keep_out_of_bag(means, targets, weights, scored)
         self.oob_score_ = self._score(means[scored], targets[scored], weights[scored])
-        if scored.sum() == np.count_nonzero(weights):
-            return
-        coverage = (
-            f"Only {scored.sum()} of {np.count_nonzero(weights)} rows were left out by some member "
-            f"(oob_coverage_ = {self.oob_coverage_:.3g}, by weight).{self._least_covered()} The "
-            "others' out-of-bag predictions are NaN"
-        )
-        if self.bootstrap and tilt_of_coverage(weights, len(self.estimators_), n_draws) > MOST_TILT:
-            self.oob_score_ = np.nan
+        if scored.sum() < np.count_nonzero(weights):
             warn(
-                f"{coverage}, and so is oob_score_: sample_weight or class_weight puts the heavy "
-                "rows in nearly every sample, and a score on the rest would mislead. Use "
-                "cross-validation, more even weights or a larger n_estimators."
+                f"Only {scored.sum()} of {np.count_nonzero(weights)} rows were left out by some "
+                f"member (oob_coverage_ = {self.oob_coverage_:.3g}, by weight)."
+                f"{self._least_covered()} The others' out-of-bag predictions are NaN, and "
+                "oob_score_ ignores them. Raise n_estimators."
             )
-        else:
-            warn(f"{coverage}, and oob_score_ ignores them. Raise n_estimators.")
 
     def _least_covered(self) -> str:
         """A sentence on the class with the least weight out of bag, if there are classes."""

@@ -1,32 +1,43 @@
 """Whether the rows that have an out-of-bag prediction can stand for all the rows.
 
-With equal weights they are a random subset. But a row of k times the mean weight is left out of a
-sample about once in e^k times, so heavy rows, such as those of a rare class that has been
+With equal weights they are a random subset. But a row that is drawn k times on average is left out
+of a sample about once in e^k times, so heavy rows, such as those of a rare class that has been
 balanced, may never be judged.
 """
 
 import numpy as np
 
+from ._bootstrap import Design
+
 # The largest bias in an out-of-bag accuracy that is accepted from uneven coverage.
-MOST_TILT = 0.02
+_MOST_BIAS = 0.02
 
 
-def chance_left_out(p: np.ndarray, n: int) -> np.ndarray:
-    """:math:`(1 - p)^n`: the chance that n draws all miss a row whose chance in each is p.
-
-    With :math:`p = 1/n` it tends to :math:`1/e`. Derived in :prf:ref:`thm-bag-left-out`.
-    """
-    return (1 - p) ** n
-
-
-def tilt_of_coverage(weights: np.ndarray, n_members: int, n_draws: int) -> float:
-    """The total variation distance between the weights and their expected covered part.
-
-    It bounds the bias of an accuracy that is taken over the covered rows alone.
-    """
-    chances = weights[weights > 0] / weights.sum()
-    left_out = chance_left_out(chances, n_draws)
-    covered = chances * (1 - (1 - left_out) ** n_members)
-    if not covered.any():
-        return 0.0
-    return float(np.abs(chances - covered / covered.sum()).sum() / 2)
+def require_fair_coverage(design: Design, weights: np.ndarray, n_members: int) -> None:
+    """Refuse an out-of-bag score that would be taken over no rows, or unrepresentative ones."""
+    if not design.bootstrap and design.size == design.n_copies:
+        raise ValueError(
+            "oob_score needs rows that members leave out. Use bootstrap=True or max_samples."
+        )
+    if design.chances is None and design.copies is None:
+        return
+    shares = weights / weights.max()
+    shares /= shares.sum()
+    ever_out = 1 - (1 - design.chances_out_of_bag()) ** n_members
+    covered = shares * ever_out
+    # The total variation distance bounds the bias of an accuracy on the covered rows alone.
+    if (
+        ever_out[shares > 0].sum() >= 1
+        and np.abs(shares - covered / covered.sum()).sum() / 2 <= _MOST_BIAS
+    ):
+        return
+    remedy = "Use cross-validation or a larger n_estimators"
+    if design.copies is None:
+        remedy += ", or bootstrap=False with max_samples=0.632."
+    else:
+        remedy += ". Whole-number weights count as repeated rows: divide others by their mean."
+    raise ValueError(
+        "oob_score would mislead: sample_weight or class_weight puts the heavy rows in nearly "
+        f"every sample, so only about {covered.sum():.0%} of the weight is ever out of bag. "
+        + remedy
+    )

@@ -20,11 +20,11 @@ _TREE_PARAMETERS = (
 
 
 class RandomForestClassifier(VotingEnsemble):
-    r"""The vote :math:`\arg\max_k \sum_b \mathbf{1}[h_b(x) = k]` of randomised trees.
+    r"""The mean probability :math:`\frac{1}{B} \sum_b p_b(k \mid x)` of randomised trees.
 
     Each tree grows on a bootstrap sample, and each of its nodes takes the best split among a few
-    inputs drawn at random. By default the votes are hard, as in Breiman's definition; with
-    ``voting="soft"`` the leaves' class shares are averaged, as in scikit-learn. Categories, missing
+    inputs drawn at random. The leaves' class shares are averaged, as in scikit-learn; with
+    ``voting="hard"`` each tree casts one vote, as in Breiman's definition. Categories, missing
     values and sparse matrices are accepted. Derived in
     :doc:`/book/02_bagging_and_forests` and :doc:`/book/03_breimans_theorem`.
 
@@ -40,7 +40,7 @@ class RandomForestClassifier(VotingEnsemble):
     max_leaf_nodes : int, optional
         The most leaves. The leaf whose split gains most is split first.
     min_samples_leaf : int
-        The fewest distinct rows in a leaf.
+        The fewest rows in a leaf. A row that a bootstrap draws twice counts once.
     max_bins : int or None
         Bins per input, shared by all trees. ``None`` tries every midpoint.
     categorical_features : "auto", list or None
@@ -49,15 +49,15 @@ class RandomForestClassifier(VotingEnsemble):
         The size of each sample: a count, or a fraction of the rows. By default, all n.
     bootstrap : bool
         Draw with replacement. Without it and without ``max_samples``, every member sees all rows.
-    voting : "hard", "soft" or None
-        Hard votes count one for each member's class, so their shares rank rows but are not
-        probabilities. ``"soft"`` averages the members' own probabilities: choose it if you need
-        them. ``None`` is hard, and ``predict_proba`` warns if soft votes would differ.
+    voting : "soft" or "hard"
+        Soft votes average the members' own probabilities. Hard votes count one for each member's
+        class, as Breiman's do; their shares rank the rows, but are not probabilities.
     class_weight : dict, "balanced" or None
         Multiplies each row's ``sample_weight`` by its class's weight. ``"balanced"`` makes the
         classes equally heavy, so that a bootstrap draws them equally often.
     oob_score : bool
-        Predict each training row from the trees whose samples left it out.
+        Predict each training row from the trees whose samples left it out. Refused if rows
+        are copies of each other, or if weights would put the heavy rows in nearly every sample.
     random_state : int, optional
         Seeds the samples and the draws. A larger forest starts with the smaller one's trees.
     n_jobs : int, optional
@@ -71,10 +71,9 @@ class RandomForestClassifier(VotingEnsemble):
     estimators_ : list of TreeClassifier
         The trees. Each predicts labels, not their positions.
     oob_decision_function_ : ndarray of shape (n, K)
-        Each row's out-of-bag vote shares; NaN for a row that is in every sample.
+        ``predict_proba`` of the members that left each row out; NaN for a row in every sample.
     oob_score_ : float
-        The accuracy of those votes, on the rows that have any. NaN if none has, or if uneven
-        weights keep the heavy rows in nearly every sample.
+        The accuracy of those votes, on the rows that have any; NaN if none has.
     oob_coverage_ : float
         The share of the weight in rows that have any. Below 1, ``fit`` warns.
     oob_class_coverage_ : ndarray of shape (K,)
@@ -102,7 +101,7 @@ class RandomForestClassifier(VotingEnsemble):
         categorical_features: CategoricalFeatures = "auto",
         max_samples: int | float | None = None,
         bootstrap: bool = True,
-        voting: str | None = None,
+        voting: str = "soft",
         class_weight: ClassWeight = None,
         oob_score: bool = False,
         random_state: Seed = None,
@@ -143,8 +142,7 @@ class RandomForestRegressor(AveragingEnsemble):
     oob_prediction_ : ndarray of shape (n,)
         Each row's mean prediction by the trees that left it out; NaN if none did.
     oob_score_ : float
-        :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have, or if
-        uneven weights keep the heavy rows in nearly every sample.
+        :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have.
     oob_coverage_ : float
         The share of the weight in rows that have one. Below 1, ``fit`` warns.
 

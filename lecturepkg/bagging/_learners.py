@@ -13,12 +13,13 @@ from .._base.storing import Estimator
 from .._base.types import (
     Learner,
     Matrix,
+    Model,
     Table,
 )
 from .._members import fit_member, run_members, takes_weights
 from .._runtime.threads import ThreadTeam
 from ..trees.engine import Grower, Rules, Tree, TreeFactory, member_like
-from ._bootstrap import chances_of, draw_rows
+from ._bootstrap import Design
 
 # Trees go to a worker several at a time, since they share its memory and a task has a cost. But
 # Ctrl-C waits for the tasks under way, and every worker should get a few.
@@ -35,6 +36,12 @@ CLASS_SHARES = Limit(
     "If y is an ID, choose another column. Else lower n_estimators or max_depth, or raise "
     "min_samples_leaf.",
 )
+# A member that takes no weights is given every copy of a heavy row.
+REPEATED_ROWS = Limit(
+    1_000_000_000,
+    "rows in all samples",
+    "Choose an estimator that takes sample_weight, or set max_samples to a smaller count.",
+)
 
 
 def fit_trees(
@@ -42,54 +49,60 @@ def fit_trees(
     X: Matrix,
     targets: np.ndarray,
     weights: np.ndarray,
-    size: int,
-    bootstrap: bool,
+    design: Design,
     seeds: list[int],
     n_jobs: int | None,
-) -> Iterator[Any]:
+) -> Iterator[Estimator]:
     """Yield a tree for each seed. A row that is drawn k times enters once, with weight k."""
-    chances = chances_of(weights)
-    if chances is not None and not chances.all():
-        used = np.flatnonzero(chances)
-        X = X[used]
-        targets = targets[used]
-        weights = weights[used]
-        chances = chances[used]
+    if len(used := design.possible) < design.n_rows:
+        X, targets, weights = X[used], targets[used], weights[used]
+        design = design.without_impossible_rows()
     with ThreadTeam(n_jobs) as team:
-        factory = TreeFactory(template, X, weights if chances is None else chances, team)
-    rules = factory.rules
-    if rules.n_classes > _MANY_CLASSES:
-        n_distinct = int(_BOOTSTRAP_SHARE * size) if bootstrap else size
-        n_leaves = min(
-            n_distinct // rules.min_leaf_rows, rules.max_leaves, 2 ** min(rules.max_depth, 63)
+        factory = TreeFactory(
+            template, X, weights if design.chances is None else design.chances, team
         )
-        CLASS_SHARES.check(len(seeds) * 2 * n_leaves * rules.n_classes, "y")
+    _check_class_shares(factory.rules, design, len(seeds))
 
     n_tasks = _TASKS_PER_WORKER * effective_n_jobs(n_jobs)
     per_task = max(1, min(_ROWS_PER_TASK // len(targets), math.ceil(len(seeds) / n_tasks)))
     batches = [seeds[start : start + per_task] for start in range(0, len(seeds), per_task)]
-    shared = targets.astype(np.float64), weights, chances, size, bootstrap, *factory.parts
+    # Each array is an argument of its own, so that it is sent to a cluster only once.
+    shared = targets.astype(np.float64), _weight_of_a_draw(weights, design), *design, *factory.parts
     trees = chain.from_iterable(run_members(_grow_trees, batches, *shared, n_jobs=n_jobs))
     return (member_like(template, tree, seed) for tree, seed in zip(trees, seeds, strict=True))
 
 
+def _check_class_shares(rules: Rules, design: Design, n_trees: int) -> None:
+    if rules.n_classes > _MANY_CLASSES:
+        n_distinct = int(_BOOTSTRAP_SHARE * design.size) if design.bootstrap else design.size
+        n_leaves = min(
+            n_distinct // rules.min_leaf_rows,
+            design.n_rows,
+            rules.max_leaves,
+            2 ** min(rules.max_depth, 63),
+        )
+        CLASS_SHARES.check(n_trees * 2 * n_leaves * rules.n_classes, "y")
+
+
+def _weight_of_a_draw(weights: np.ndarray, design: Design) -> np.ndarray:
+    """What each draw of a row weighs. In a bootstrap, the weights have gone into the chances."""
+    if design.bootstrap:
+        return np.ones(len(weights))
+    return weights if design.copies is None else weights / np.maximum(design.copies, 1)
+
+
 def _grow_trees(
-    seeds: list[int],
-    targets: np.ndarray,
-    weights: np.ndarray,
-    chances: np.ndarray | None,
-    size: int,
-    bootstrap: bool,
-    rules: Rules,
-    *arrays: np.ndarray,
+    seeds: list[int], targets: np.ndarray, weights: np.ndarray, *parts: Any
 ) -> list[Tree]:
-    grower = Grower.from_parts(rules, *arrays)
+    n_fields = len(Design._fields)
+    design = Design(*parts[:n_fields])
+    grower = Grower.from_parts(*parts[n_fields:])
     trees = []
     for seed in seeds:
-        drawn = draw_rows(seed, len(targets), chances, size, bootstrap)
-        counts = np.bincount(drawn, minlength=len(targets))
-        own_weights = counts.astype(np.float64) if bootstrap else weights
-        trees.append(grower.grow(targets, own_weights, np.flatnonzero(counts > 0), seed))
+        counts = design.counts(seed)
+        rows = np.flatnonzero(counts > 0)
+        copies = design.distinct_copies(counts)
+        trees.append(grower.grow(targets, counts * weights, rows, seed, copies=copies))
     return trees
 
 
@@ -98,20 +111,22 @@ def fit_clones(
     X: Table,
     y: np.ndarray,
     weights: np.ndarray,
-    size: int,
-    bootstrap: bool,
+    design: Design,
     seeds: list[int],
     n_jobs: int | None,
-) -> Iterator[Any]:
-    """Yield a copy of the estimator for each seed, fitted to its sample with the repeats."""
-    passes_weights = not bootstrap and np.ptp(weights[weights > 0]) > 0
-    if passes_weights and not takes_weights(estimator):
-        raise ValueError(
-            "With bootstrap=False the rows' weights go to the members, but "
-            f"{type(estimator).__name__}.fit takes no sample_weight. Use bootstrap=True."
-        )
-    design = chances_of(weights), size, bootstrap
-    shared = estimator, X, y, weights if passes_weights else None, *design
+) -> Iterator[Model]:
+    """Yield a copy of the estimator for each seed, fitted to its sample."""
+    per_draw = _weight_of_a_draw(weights, design)
+    uneven = np.ptp(per_draw[design.possible]) > 0
+    if not takes_weights(estimator):
+        if uneven:
+            raise ValueError(
+                "With bootstrap=False the rows' weights go to the members, but "
+                f"{type(estimator).__name__}.fit takes no sample_weight. Use bootstrap=True."
+            )
+        if design.is_long:
+            REPEATED_ROWS.check(len(seeds) * design.size, "sample_weight")
+    shared = estimator, X, y, per_draw if uneven else None, *design
     return run_members(_fit_clone, list(enumerate(seeds)), *shared, n_jobs=n_jobs)
 
 
@@ -121,12 +136,16 @@ def _fit_clone(
     X: Table,
     y: np.ndarray,
     weights: np.ndarray | None,
-    chances: np.ndarray | None,
-    size: int,
-    bootstrap: bool,
-) -> Any:
+    *fields: Any,
+) -> Model:
     b, seed = task
-    rows = draw_rows(seed, len(y), chances, size, bootstrap)
+    design = Design(*fields)
+    if design.is_long and takes_weights(estimator):
+        counts = design.counts(seed)
+        rows = np.flatnonzero(counts)
+        weights = counts if weights is None else counts * weights
+    else:
+        rows = design.rows(seed)
     return fit_member(
         estimator, X, y, name=f"member {b}", rows=rows, seed=seed, sample_weight=weights
     )

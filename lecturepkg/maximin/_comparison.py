@@ -14,7 +14,7 @@ from .._members import check_member, fit_member, member_numbers, run_members
 from .._runtime.seeds import Seed, draw_seeds
 from .._tables import (
     as_given,
-    as_matrix,
+    as_quantities,
     as_targets,
     check_aligned,
     column_names,
@@ -187,7 +187,7 @@ def _run_built_in(
     running: Running,
 ) -> list[dict[str, np.ndarray]]:
     """For each held-out group, the residuals of the wanted methods."""
-    X = as_matrix(given) if estimator is None else as_given(given)
+    X = as_quantities(given) if estimator is None else as_given(given)
     if estimator is None:
         # Least squares does not depend on offsets, and large ones would lose precision.
         X = X - X[0]

@@ -17,7 +17,14 @@ from .._base.types import (
 )
 from .._runtime.seeds import Seed, draw_seeds
 from .._runtime.threads import ThreadTeam
-from .._tables import ClassifierMixin, RegressorMixin, as_targets, as_weights, encode_labels
+from .._tables import (
+    ClassifierMixin,
+    RegressorMixin,
+    as_targets,
+    as_weights,
+    copies_of,
+    encode_labels,
+)
 from .engine import BuiltInTrees, TreeFactory, importances, leaves_of, outputs_of
 
 
@@ -45,7 +52,7 @@ class BaseTree(Estimator):
 
     @all_or_nothing
     def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
-        """Grow the tree on ``X`` of shape (n, p). Rows of weight 0 are left out altogether."""
+        """Grow the tree on ``X`` of shape (n, p). Whole-number weights count as repeated rows."""
         matrix = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
         targets = self._targets(y, matrix.shape[0])
         weights = as_weights(sample_weight, matrix.shape[0])
@@ -58,7 +65,8 @@ class BaseTree(Estimator):
             factory = TreeFactory(self, matrix, weights, team)
         is_random = self.random_state is not None or factory.draws_features
         seed = draw_seeds(self.random_state, 1)[0] if is_random else None
-        self.tree_ = factory.grower().grow(targets, weights, np.arange(len(targets)), seed)
+        rows = np.arange(len(targets))
+        self.tree_ = factory.grower().grow(targets, weights, rows, seed, copies=copies_of(weights))
         return self
 
     def apply(self, X: Table) -> np.ndarray:
@@ -105,9 +113,9 @@ class TreeClassifier(ClassifierMixin, BaseTree):
 
     A column of categories is split into two sets: the best two, for two classes or a numeric target
     (:prf:ref:`thm-bag-categories`). A category that the node never saw goes the way of a missing
-    value. Two guards keep rare categories from being fitted as noise. Among more than 16, one with
-    fewer than 5 training rows counts as missing. And before a split competes with those of other
-    columns, its gain is lowered by the share that so many categories would earn by chance.
+    value. Before such a split competes with those of other columns, its gain is lowered by the
+    share that so many categories would earn by chance. :doc:`/book/reference/api` has the rules for
+    categories and for weights.
 
     Parameters
     ----------
@@ -116,7 +124,7 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     max_leaf_nodes : int, optional
         The most leaves. The leaf whose split gains most is split first.
     min_samples_leaf : int
-        The fewest rows in a leaf, whatever their weights.
+        The fewest rows in a leaf. If the weights are whole numbers, a row of weight k counts as k.
     max_features : int, float, "sqrt", "log2" or None
         How many inputs each node draws at random: a count, a fraction of p, a function of p, or
         all. If none of them can split the node, it draws more until one can.
@@ -125,8 +133,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         bin. The bins follow the weight of the rows, but keep tails, outliers and very common
         values apart. ``None`` tries every midpoint between distinct values.
     categorical_features : "auto", list or None
-        The columns that are split into two sets of categories, not at a threshold: with ``"auto"``
-        those of text, or of categories that are not numbers; or a list of names or positions.
+        Columns of text and declared categories are split into two sets, not at a threshold. A list
+        of names or positions adds others, such as numeric codes. With ``None`` no column is.
     random_state : int, optional
         Seeds the draws. Among equally good splits the input drawn first wins; with all inputs
         and no seed, that is the first column.

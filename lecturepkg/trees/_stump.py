@@ -16,7 +16,7 @@ from .._base.types import (
     Weights,
 )
 from .._runtime.threads import ThreadTeam
-from .._tables import ClassifierMixin, schema_of, weighted_classes
+from .._tables import ClassifierMixin, copies_of, schema_of, weighted_classes
 from .engine import BuiltInTrees, FoundStump, StumpSearch, goes_left
 
 
@@ -33,9 +33,8 @@ class StumpClassifier(ClassifierMixin, Estimator):
         Thresholds lie between at most this many bins, as in :class:`TreeClassifier`. ``None``
         tries every midpoint between distinct values.
     categorical_features : "auto", list or None
-        The columns that are split into two sets of categories, not at a threshold: with ``"auto"``
-        those of text, or of categories that are not numbers; or a list of names or positions.
-        Rare categories are guarded against as in :class:`TreeClassifier`.
+        Columns of text and declared categories are split into two sets, not at a threshold. A list
+        of names or positions adds others, such as numeric codes. With ``None`` no column is.
 
     Attributes
     ----------
@@ -72,7 +71,10 @@ class StumpClassifier(ClassifierMixin, Estimator):
         matrix = BuiltInTrees().read_training(self, X, y, sample_weight, self.categorical_features)
         matrix, self.classes_, truth, weights = weighted_classes(matrix, y, sample_weight)
         with ThreadTeam() as team:
-            search = StumpSearch(matrix, truth, weights, self.max_bins, schema_of(self).coded, team)
+            coded = schema_of(self).coded
+            search = StumpSearch(
+                matrix, truth, weights, self.max_bins, coded, team, copies_of(weights)
+            )
             self._become(search.best(weights[search.order] / weights.max()))
         return self
 

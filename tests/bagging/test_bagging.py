@@ -24,15 +24,13 @@ from lecturepkg.bagging import (
     RandomForestRegressor,
 )
 from lecturepkg.datasets import load_glass
-from lecturepkg.diagnostics import breiman_bound, margins
+from lecturepkg.diagnostics import margins
 from lecturepkg.trees import TreeClassifier, TreeRegressor
 
 ALL = [BaggingClassifier, BaggingRegressor, RandomForestClassifier, RandomForestRegressor]
-NOT_REPEATS = "A weight is a chance of being drawn; repeating rows also makes the sample larger."
+SHUFFLED = "The check shuffles the weighted rows, so the same seed draws other rows."
 
 
-# The sparse checks repeat rows of zeros under several labels.
-@pytest.mark.filterwarnings("ignore:predict_proba gives the shares")
 @parametrize_with_checks(
     [
         *(kind(n_estimators=5) for kind in ALL),
@@ -41,8 +39,8 @@ NOT_REPEATS = "A weight is a chance of being drawn; repeating rows also makes th
         BaggingRegressor(Ridge(), n_estimators=3, random_state=0),
     ],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": NOT_REPEATS,
-        "check_sample_weight_equivalence_on_sparse_data": NOT_REPEATS,
+        "check_sample_weight_equivalence_on_dense_data": SHUFFLED,
+        "check_sample_weight_equivalence_on_sparse_data": SHUFFLED,
     },
 )
 def test_estimator_checks(estimator, check):
@@ -59,7 +57,7 @@ def sample(n=60, seed=0):
 @given(seed=st.integers(0, 2**31), kind=st.sampled_from(ALL), size=st.integers(1, 12))
 def test_predictions_and_out_of_bag_follow_from_the_members(seed, kind, size):
     X, y = sample(seed=seed)
-    weights = np.random.default_rng(seed).integers(3, size=60) if seed % 2 else np.ones(60)
+    weights = np.random.default_rng(seed).choice([0, 1, 1.02], 60) if seed % 2 else np.ones(60)
     model = kind(n_estimators=size, oob_score=True, random_state=seed).fit(X, y, weights)
     each = np.array([member.predict(X) for member in model.estimators_])
     assert_array_equal(model.member_predictions(X), each)
@@ -68,8 +66,6 @@ def test_predictions_and_out_of_bag_follow_from_the_members(seed, kind, size):
     count = np.where(out.any(axis=0), out.sum(axis=0), np.nan)
 
     assert_allclose(model.oob_coverage_, np.average(scored, weights=weights))
-    # Uneven weights and few members may leave no sound score.
-    withheld = np.isnan(model.oob_score_) and seed % 2 and model.oob_coverage_ < 1
     if hasattr(model, "classes_"):
         votes = each[..., None] == model.classes_
         assert_allclose(model.predict_proba(X), votes.mean(axis=0))
@@ -85,7 +81,7 @@ def test_predictions_and_out_of_bag_follow_from_the_members(seed, kind, size):
         means = (each * out).sum(axis=0) / count
         assert_allclose(model.oob_prediction_, means)
         score = r2_score(y[scored], means[scored], sample_weight=weights[scored])
-    assert withheld or model.oob_score_ == pytest.approx(score, abs=1e-12)
+    assert model.oob_score_ == pytest.approx(score, abs=1e-12)
 
 
 @pytest.mark.parametrize("learner", [LinearRegression(), TreeRegressor(max_depth=2)])
@@ -104,7 +100,7 @@ def test_each_member_is_the_learner_fitted_to_its_sample(learner, weights):
 def test_rows_are_drawn_independently_in_proportion_to_weight(weights):
     model = RandomForestRegressor(n_estimators=2000, random_state=0)
     samples = np.array(model.fit(np.eye(6), np.arange(6), weights).estimators_samples_)
-    assert samples.shape == (2000, np.count_nonzero(weights))
+    assert samples.shape == (2000, weights.sum())
     chances = np.outer(weights, weights).ravel() / weights.sum() ** 2
     pairs = np.bincount(6 * samples[:, 0] + samples[:, 1], minlength=36) / 2000
     assert np.all(np.abs(pairs - chances) <= 4 * np.sqrt(chances * (1 - chances) / 2000))
@@ -130,22 +126,31 @@ def test_one_row_is_never_out_of_bag(kind):
 
 
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.3])
-def test_balanced_weights_give_a_sound_out_of_bag_score_or_none(rate):
+def test_balanced_weights_give_a_sound_out_of_bag_score_or_are_refused(rate):
     rng = np.random.default_rng(0)
     y = rng.random(8000) < rate
     X = rng.normal(size=(8000, 3)) + 0.5 * y[:, None]
     weights = compute_sample_weight("balanced", y)
     model = RandomForestClassifier(oob_score=True, random_state=0)
     if rate < 0.3:
-        with pytest.warns(UserWarning, match="class True.*so is oob_score_: sample_weight"):
+        with pytest.raises(ValueError, match=r"oob_score would mislead.*bootstrap=False"):
             model.fit(X[:2000], y[:2000], weights[:2000])
-        assert np.isnan(model.oob_score_) and model.oob_coverage_ < 0.8
-        with pytest.warns(UserWarning, match="in class True"):
-            breiman_bound(model, X[:2000], y[:2000], oob=True)
-    else:
-        model.fit(X[:2000], y[:2000], weights[:2000])
-        # Three standard errors of a balanced accuracy on 600 and 1,400 rows.
-        assert abs(model.oob_score_ - model.score(X[2000:], y[2000:], weights[2000:])) < 0.04
+        model.set_params(bootstrap=False, max_samples=0.632)
+    model.fit(X[:2000], y[:2000], weights[:2000])
+    # Three standard errors of a balanced accuracy, whose two rates have variance at most 1/4 a row.
+    slack = 3 * np.sqrt(sum(1 / (16 * n * p) for n in (2000, 6000) for p in (rate, 1 - rate)))
+    assert abs(model.oob_score_ - model.score(X[2000:], y[2000:], weights[2000:])) < slack
+
+
+@pytest.mark.parametrize("model", [RandomForestClassifier(), BaggingRegressor(Ridge())], ids=str)
+def test_copied_rows_get_no_out_of_bag_score_and_coinciding_ones_do(model):
+    X, y = sample(n=300)
+    model.set_params(n_estimators=30, oob_score=True, random_state=0)
+    twice = np.tile(np.arange(300), 2)
+    with pytest.raises(ValueError, match=r"repeat another row.*oob_score"):
+        model.fit(X[twice], y[twice])
+    model.fit(X[twice], y[twice], np.arange(600) < 300)
+    assert np.isfinite(model.fit(np.sign(X), y).oob_score_)
 
 
 def test_merged_forests_vote_by_label():

@@ -1,5 +1,7 @@
 """Soft votes, class weights, and samples of other sizes or without replacement."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -25,26 +27,28 @@ def test_soft_votes_give_the_risks_that_hard_votes_round_to_zero():
     groups = np.repeat([[0], [1]], 1000, axis=0)
     y = np.append(np.arange(1000) < 50, np.arange(1000) < 300)
     forest = RandomForestClassifier(n_estimators=50, random_state=0).fit(groups, y)
-    forest.predict(groups)
-    with pytest.warns(UserWarning, match="voting='soft'"):
-        assert forest.predict_proba([[0], [1]])[:, 1].tolist() == [0, 0]
-    assert forest.set_params(voting="hard").predict_proba([[1]])[0, 1] == 0
-    soft = forest.set_params(voting="soft").predict_proba([[0], [1]])
-    assert_allclose(soft[:, 1], [0.05, 0.3], atol=0.01)
+    assert_allclose(forest.predict_proba([[0], [1]])[:, 1], [0.05, 0.3], atol=0.01)
+    assert forest.set_params(voting="hard").predict_proba([[0], [1]])[:, 1].tolist() == [0, 0]
 
 
-def test_only_members_with_doubts_bring_the_warning():
-    RandomForestClassifier(n_estimators=3).fit(X, LABELS).predict_proba(X)
-    BaggingClassifier(Perceptron(), n_estimators=3).fit(X, LABELS).predict_proba(X)
-    with pytest.warns(UserWarning, match="shares of the members' votes"):
-        BaggingClassifier(LogisticRegression(), n_estimators=3).fit(X, LABELS).predict_proba(X)
+def test_members_without_probabilities_cast_hard_votes():
+    model = BaggingClassifier(Perceptron(), n_estimators=5).fit(X, LABELS)
+    votes = model.member_predictions(X)[..., None] == model.classes_
+    assert_allclose(model.predict_proba(X), votes.mean(axis=0))
+
+
+def test_a_model_that_was_stored_with_no_choice_of_voting_votes_hard():
+    forest = RandomForestClassifier(n_estimators=2).fit(X, LABELS).set_params(voting=None)
+    assert pickle.loads(pickle.dumps(forest)).voting == "hard"
+    del forest.voting
+    assert pickle.loads(pickle.dumps(forest)).voting == "hard"
 
 
 @pytest.mark.parametrize(
     "model", [RandomForestClassifier(max_depth=3), BaggingClassifier(LogisticRegression())]
 )
 def test_soft_votes_average_the_members_probabilities_also_out_of_bag(model):
-    model.set_params(n_estimators=25, voting="soft", oob_score=True, random_state=0).fit(X, LABELS)
+    model.set_params(n_estimators=25, oob_score=True, random_state=0).fit(X, LABELS)
     each = np.array([member.predict_proba(X) for member in model.estimators_])
     assert_allclose(model.predict_proba(X), each.mean(axis=0))
     assert_array_equal(model.predict(X), model.classes_[each.mean(axis=0).argmax(axis=1)])
@@ -65,7 +69,7 @@ def test_class_weights_are_row_weights(class_weight):
 @pytest.mark.parametrize("bootstrap", [True, False])
 @pytest.mark.parametrize(("max_samples", "size"), [(0.25, 50), (70, 70)])
 def test_each_tree_is_grown_on_its_published_sample(bootstrap, max_samples, size):
-    w = np.arange(300) % 3
+    w = np.arange(300) % 3 / 4
     model = BaggingRegressor(
         n_estimators=60, max_samples=max_samples, bootstrap=bootstrap, random_state=0
     ).fit(X, Y, w)
@@ -93,11 +97,11 @@ def test_a_forest_limits_its_leaves():
     ("model", "message"),
     [
         (RandomForestClassifier(voting="mean"), "voting must be one of"),
-        (BaggingClassifier(Perceptron(), voting="soft"), "has no predict_proba"),
+        (BaggingClassifier(voting=None), "voting must be one of"),
         (RandomForestClassifier(class_weight="even"), "class_weight must be"),
         (RandomForestClassifier(class_weight={7: 2}), "names the label 7"),
         (RandomForestClassifier(class_weight={1: -2}), r"class_weight\[1\]"),
-        (RandomForestRegressor(max_samples=301), "max_samples"),
+        (RandomForestRegressor(max_samples=601), "max_samples"),
         (RandomForestRegressor(max_samples=0.0), "max_samples"),
         (RandomForestRegressor(bootstrap=False, oob_score=True), "leave out"),
         (BaggingRegressor(KNeighborsRegressor(), bootstrap=False), "takes no sample_weight"),
@@ -105,4 +109,4 @@ def test_a_forest_limits_its_leaves():
 )
 def test_a_bad_option_is_named(model, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        model.fit(X, (Y > 0).astype(int), 1 + np.arange(300) % 3)
+        model.fit(X, (Y > 0).astype(int), 0.5 + np.arange(300) % 3)

@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import pkgutil
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -83,9 +82,7 @@ def output(fitted, X):
     """The most detailed numbers that a fitted estimator gives."""
     if isinstance(fitted, selection.SelectionEnsemble):
         return fitted.members_
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "predict_proba gives the shares")
-        return getattr(fitted, "predict_proba", fitted.predict)(X)
+    return getattr(fitted, "predict_proba", fitted.predict)(X)
 
 
 def result(name, X, y, **settings):

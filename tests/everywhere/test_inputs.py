@@ -92,7 +92,7 @@ SAME_DATA = {
     "arrow": lambda X, y: (X.astype("double[pyarrow]"), y.astype("int64[pyarrow]")),
     "boolean": lambda X, y: (X.astype({"flag": bool}), y),
     "nullable boolean": lambda X, y: (X.astype({"flag": "boolean"}), y),
-    "numeric categories": lambda X, y: (X.astype({"age": "category"}), y),
+    "ordered numbers": lambda X, y: (X.assign(age=pd.Categorical(X["age"], ordered=True)), y),
     "objects": lambda X, y: (X.astype(object), y.astype(object)),
     "another index": lambda X, y: (X.set_axis(X.index[::-1]), y.set_axis([7] * len(y))),
 }
@@ -112,13 +112,12 @@ FUNCTIONS = [name for name in SUBJECTS if name not in ESTIMATORS]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_function_reads_every_library_and_notices_a_shuffled_index(name):
+def test_a_function_reads_every_library_and_refuses_a_shuffled_index(name):
     X, y = data(classifies(name))
     assert_allclose(run(name, pl.from_pandas(X), pl.from_pandas(y)), clean(name), rtol=1e-9)
     assert_allclose(run(name, pa.table(X), pa.chunked_array([y])), clean(name), rtol=1e-9)
-    with pytest.warns(UserWarning, match="same index in different orders") as caught:
+    with pytest.raises(ValueError, match=r"different orders.*y\.loc\[X\.index\].*y\.to_numpy"):
         run(name, X, y.set_axis(y.index[::-1]))
-    assert [warning.filename for warning in caught] == [__file__]
 
 
 @pytest.mark.parametrize("name", [name for name in ESTIMATORS if classifies(name)])
@@ -159,6 +158,21 @@ def test_bad_data_is_refused_with_the_cause(name, fault):
     spoil, cause = BAD_DATA[fault]
     with pytest.raises(ValueError, match=cause):
         run(name, *spoil(*data(classifies(name))))
+
+
+@every_subject
+def test_declared_categories_are_never_taken_for_quantities(name):
+    X, y = data(classifies(name))
+    declared = X.astype({"age": "category"})
+    if name in DIAGNOSTICS:
+        # These models were fitted to numbers, and keep that reading.
+        assert_allclose(run(name, declared, y), clean(name))
+    elif hasattr(ESTIMATORS.get(name), "categorical_features"):
+        as_text = X.assign(age=X["age"].map("group {:02.0f}".format))
+        assert_allclose(run(name, declared, y), run(name, as_text, y))
+    elif not hasattr(ESTIMATORS.get(name), "estimators"):
+        with pytest.raises(ValueError, match="'age' of X is declared to hold categories"):
+            run(name, declared, y)
 
 
 @every_subject

@@ -142,14 +142,17 @@ clocks = st.tuples(
 
 
 @every_estimator
-# Polars has no seconds, and our own players do not need them.
-@pytest.mark.filterwarnings("ignore:The members were fitted to column '.' in the time unit 's'")
 @few
 @given(seed=seeds, first=clocks, later=clocks)
 def test_a_dates_unit_and_zone_do_not_matter(name, seed, first, later):
     X, y = table(name, seed)
     X["a"] = 1.7e9 + 3600 * X["a"]
     dated, new = (LIBRARIES[library](with_times(X, *clock)) for *clock, library in (first, later))
+    if name in taking("estimators") and first[0] == "s" and first[2] != "polars" == later[2]:
+        # Players get the user's own table, and Polars has no seconds.
+        with pytest.raises(ValueError, match="in the time unit 's'"):
+            answer(name, dated, y, new)
+        return
     assert_allclose(answer(name, dated, y, new), answer(name, X, y), rtol=1e-9, atol=1e-12)
 
 
@@ -181,7 +184,7 @@ def test_a_regressor_follows_the_units_of_y_and_a_selector_ignores_them(name, se
 
 
 @every_estimator
-def test_an_index_in_another_order_is_noticed_wherever_it_meets_x(name):
+def test_an_index_in_another_order_is_refused_wherever_it_meets_x(name):
     X, y = table(name, 0)
     beside = {"y": y, "sample_weight": np.ones(len(y)), "groups": np.arange(len(y)) % 3}
     estimator = model(name)
@@ -194,5 +197,6 @@ def test_an_index_in_another_order_is_noticed_wherever_it_meets_x(name):
             }
             for key in taken:
                 arguments = taken | {key: pd.Series(taken[key], X.index[::-1])}
-                with pytest.warns(UserWarning, match=f"X and {key} have the same index"):
+                with pytest.raises(ValueError, match=f"X and {key} have the same index"):
                     call(lambda X: function(X, **arguments), X)  # noqa: B023
+            call(lambda X: function(X, **taken), X)  # noqa: B023

@@ -61,6 +61,28 @@ def test_a_date_is_the_same_instant_in_any_unit_zone_or_container(unit):
         assert_array_equal(tables.as_matrix(X, allow_nan=True)[:, 0], SECONDS)
 
 
+UNITS = ["M8[s]", "M8[us]", "timestamp[ms][pyarrow]", "timestamp[ns][pyarrow]", "date32[pyarrow]"]
+
+
+@pytest.mark.parametrize("first", UNITS)
+@pytest.mark.parametrize("later", UNITS)
+def test_dates_reach_members_in_the_unit_of_the_fit_or_are_refused(first, later):
+    X = pd.DataFrame({"day": pd.date_range("2020", periods=3)})
+    model = fitted(X.astype(first), for_members=True)
+    if first == "date32[pyarrow]" != later:
+        with pytest.raises(ValueError, match="'day' in the time unit 'D'"):
+            tables.read_new(model, X.astype(later), for_members=True)
+        return
+    given = pa.table(tables.read_new(model, X.astype(later), for_members=True))
+    assert given["day"].equals(pa.table(X.astype(first))["day"])
+
+
+def test_labels_and_weights_are_held_to_one_order_even_beside_an_array():
+    y = pd.Series([1.0, 2.0, 3.0])
+    with pytest.raises(ValueError, match=r"sample_weight\.loc\[y\.index\]"):
+        TreeRegressor().fit(np.eye(3), y, y[::-1])
+
+
 def test_polars_widest_integers_are_numbers():
     assert tables.as_matrix(pl.DataFrame({"a": [2**70]}, {"a": pl.Int128})).item() == 2.0**70
 

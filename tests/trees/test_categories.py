@@ -1,5 +1,6 @@
 import itertools
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -90,14 +91,54 @@ def test_a_split_names_its_categories():
 
 @every_classifier
 @pytest.mark.parametrize("label_of_missing", [0, 1])
-def test_unseen_and_rare_categories_go_the_way_of_missing_values(model, label_of_missing):
+def test_unseen_categories_go_the_way_of_missing_values(model, label_of_missing):
     codes = np.repeat(np.arange(-1, 20), 20)
     y = np.where(codes < 0, label_of_missing, codes % 2)
-    rare = np.append(codes, 77), np.append(y, 1 - label_of_missing)
-    model = clone(model).fit(text(rare[0]), rare[1])
+    model = clone(model).fit(text(codes), y)
     assert_array_equal(model.predict(text(codes)), y)
-    missing, unseen, once = model.predict_proba(text([-1, 99, 77, 0]))[:3].tolist()
-    assert missing == unseen == once
+    missing, unseen = model.predict_proba(text([-1, 99, 0]))[:2].tolist()
+    assert missing == unseen
+
+
+@every_classifier
+@pytest.mark.parametrize("rows_each", [1, 2, 4])
+def test_blanks_stay_apart_from_rare_categories(model, rows_each):
+    codes = np.concatenate([np.repeat(np.arange(150), rows_each), [-1] * 40, [999] * 300])
+    model = clone(model).fit(text(codes), codes < 0)
+    assert model.predict(text([-1, 0, 999])).tolist() == [True, False, False]
+
+
+@every_classifier
+def test_a_new_category_is_predicted_like_the_many_that_had_one_row(model):
+    codes = np.concatenate([np.arange(150), [-1] * 40, [999] * 300])
+    model = clone(model).fit(text(codes), (codes >= 0) & (codes < 150))
+    assert model.predict(text([500, -1, 999])).tolist() == [True, False, False]
+
+
+@every_classifier
+@pytest.mark.parametrize(("n_kinds", "rows_each"), [(16, 4), (17, 4), (120, 4), (300, 3)])
+def test_thin_categories_are_learned_however_many_there_are(model, n_kinds, rows_each):
+    codes = np.repeat(np.arange(n_kinds), rows_each)
+    y = np.random.default_rng(0).permutation(n_kinds)[codes] % 2
+    # Dummies would get every row right too, as each category has one label.
+    assert clone(model).fit(text(codes), y).score(text(codes), y) > 0.97
+
+
+@pytest.mark.parametrize("rows_each", [2, 10])
+def test_a_forest_that_draws_one_input_is_not_misled_by_meaningless_categories(rows_each):
+    rng = np.random.default_rng(rows_each)
+    X = text(rng.permutation(3000) // (2 * rows_each)).assign(
+        x=rng.normal(size=3000), z=rng.normal(size=3000)
+    )
+    signal = X["x"] + X["z"]
+    y = signal + rng.normal(size=3000)
+    forest = bagging.RandomForestRegressor(n_estimators=20, max_features=1, random_state=0)
+    with warnings.catch_warnings(action="ignore"):
+        alone, beside = (
+            (forest.fit(rows[:1500], y[:1500]).predict(rows[1500:]) - signal[1500:]) ** 2
+            for rows in (X[["x", "z"]], X)
+        )
+    assert (beside - alone).mean() < 3 * (beside - alone).sem()
 
 
 @every_classifier

@@ -110,7 +110,7 @@ class BaggingReader(Members):
 
     @property
     def soft(self) -> bool:
-        return self.model.voting == "soft"
+        return self.model._votes_are_soft()
 
     def votes(self, X: Table) -> Iterator[np.ndarray]:
         return self.model._member_votes(X)

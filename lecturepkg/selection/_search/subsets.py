@@ -9,7 +9,7 @@ import pandas as pd
 from ..._base.limits import Limit
 from ..._base.parameters import check_choice
 from ..._base.types import Table, Targets
-from ..._tables import as_matrix, check_aligned, column_names
+from ..._tables import as_quantities, check_aligned, column_names
 from .criteria import SCORED_COLUMNS, NeighbourScorer, SubsetScorer
 
 ALL_SUBSETS_COLUMNS = Limit(20, "columns in all_subsets", "Use stepwise or one of the ensembles.")
@@ -147,7 +147,7 @@ def stepwise(
 
 
 def _read(X: Table, y: Targets) -> np.ndarray:
-    matrix = as_matrix(X, min_rows=3)
+    matrix = as_quantities(X, min_rows=3)
     check_aligned(X, y=y)
     return matrix
 

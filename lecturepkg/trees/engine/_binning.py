@@ -21,9 +21,6 @@ BINNED_VALUES = Limit(
     "Trees hold a byte for each, zeros included. Drop the rarest columns of the sparse matrix.",
 )
 
-# Among more than FEW_CATEGORIES, one with fewer than RARE_ROWS rows counts as missing.
-FEW_CATEGORIES = 16
-RARE_ROWS = 5
 # Histograms skip a bin that holds this share of the rows.
 _COMMON_SHARE = 0.6
 # Ctrl-C waits for the other threads to finish a task, so none has more values than this.
@@ -68,7 +65,7 @@ def bin_data(
 
     def bin_one(j: int) -> Column:
         if is_categorical[j]:
-            return bin_categories(X[:, j])
+            return bin_numbers(np.ascontiguousarray(X[:, j]), None, None)
         if not isinstance(X, np.ndarray):
             stored = slice(X.indptr[j], X.indptr[j + 1])
             return bin_sparse_numbers(X.data[stored], X.indices[stored], n_rows, uneven, max_bins)
@@ -131,15 +128,6 @@ def bin_sparse_numbers(
     codes = np.full(n_rows, binned.codes[-1])
     codes[rows] = binned.codes[:-1]
     return binned._replace(codes=codes)
-
-
-def bin_categories(column: np.ndarray) -> Column:
-    """Give each category a bin. Rare ones join the missing values, as unseen ones will."""
-    column = np.ascontiguousarray(column)
-    values, counts, _ = _distinct(column, None)
-    if len(values) > FEW_CATEGORIES:
-        column = np.where(np.isin(column, values[counts < RARE_ROWS]), np.nan, column)
-    return bin_numbers(column, None, None)
 
 
 def _distinct(

@@ -13,6 +13,7 @@ from ._workspace import MASS, SUM, WEIGHT, BinScratch
 # The floor on a share of the weight. Smaller shares are lost in the rounding of a subtraction.
 LEAST_SHARE = 1e-15
 _POWER_ITERATIONS = 3
+_ROUNDING = 1e-9
 
 
 @inlined
@@ -26,6 +27,27 @@ def trust(between: float, noise: float, n_categories: int) -> float:
     least = 1 / (n_categories - 1)
     chance = (n_categories - 2) * noise
     return max(1 - chance / between, least) if between > chance else least
+
+
+@inlined
+def noise_per_category(noise: float, impurity: float, n_categories: int, n_rows: float) -> float:
+    """What each degree of freedom adds by chance to the sum of squares between categories.
+
+    If categories have many rows, it is the ``noise`` of a random split. If each has one row, they
+    explain the whole ``impurity``. The two differ when weights are uneven, as in a bootstrap
+    sample, so they are mixed by the number of categories for each row.
+    """
+    thinness = n_categories / n_rows
+    return (1 - thinness) * noise + thinness * impurity / (n_rows - 1)
+
+
+@inlined
+def is_doubtful(between: float, noise: float, n_categories: int, n_rows: float) -> bool:
+    """Whether the sum of squares between categories is within two standard errors of chance."""
+    freedom = n_categories - 2
+    spread = np.sqrt(2 * freedom * (1 - n_categories / n_rows))
+    # With one row to a category the two sides are equal, and rounding must not decide.
+    return freedom > 0 and between <= (freedom + 1 + 2 * spread) * noise * (1 + _ROUNDING)
 
 
 @subroutine
@@ -57,7 +79,7 @@ def order_categories(
             a = max(cells[code * width + WEIGHT] * per_weight, LEAST_SHARE)
             squares += ((cells[code * width + entry] - a * total[entry]) * per_mass) ** 2 / a
         between += squares
-        if squares > most:
+        if squares > most * (1 + _ROUNDING):
             most = squares
             start = k
 
@@ -79,6 +101,9 @@ def order_categories(
                 entry = classes[k] if len(classes) else SUM
                 along += direction[k] * (cells[at + entry] - a * total[entry]) * per_mass
             keys[place] = along / a
+    # In single precision, so that the order of equal means does not depend on rounding error.
+    for place in range(len(bins)):
+        keys[place] = np.float32(keys[place])
     sort_by_keys(bins, keys)
     return between
 

@@ -11,7 +11,7 @@ from ..._base.parameters import check_choice, check_integer, check_optional_inte
 from ..._base.storing import Estimator
 from ..._base.types import Matrix
 from ..._runtime.threads import ThreadTeam
-from ..._tables import schema_of, share_schema
+from ..._tables import MOST_COPIES, schema_of, share_schema
 from ._binning import bin_data
 from ._blocks import make_blocks, no_blocks
 from ._grower import Grower
@@ -76,7 +76,7 @@ class TreeFactory:
             max_depth=min(max_depth or n_rows, n_rows),
             max_leaves=min(max_leaves or n_rows, n_rows),
             best_first=max_leaves is not None,
-            min_leaf_rows=min(min_leaf_rows, n_rows),
+            min_leaf_rows=min(min_leaf_rows, MOST_COPIES),
             min_leaf_weight=float(min_leaf_weight),
             l2=float(l2),
             n_draws=n_draws,

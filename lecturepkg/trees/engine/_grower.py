@@ -50,7 +50,7 @@ class Grower:
         n_cells = (int(data.offsets[-1]) + LANES * len(blocks.row_starts)) * rules.width
         most_leaves = min(rules.max_leaves, 2 ** min(rules.max_depth, 32))
         capacity = min(2 * most_leaves, _FIRST_FLOATS // rules.width) + 2 * _PAIRS_AT_ONCE
-        self._terms = np.empty((n_rows, 2))
+        self._terms = np.empty((n_rows, 3))
         self._nodes = Nodes(
             records=np.empty(capacity, dtype=NODE),
             totals=np.empty((capacity, rules.width)),
@@ -90,18 +90,22 @@ class Grower:
         rows: np.ndarray,
         seed: int | None,
         team: ThreadTeam | None = None,
+        copies: np.ndarray | None = None,
     ) -> Tree:
         """The weighted least-squares tree of ``targets`` (floats; for classes, their positions).
 
         It sees only ``rows``, which ascend and have positive weight. Without a seed, features are
-        tried in the order of the columns.
+        tried in the order of the columns. ``copies`` holds the number of rows that each
+        stands for, as whole floats, which ``min_samples_leaf`` and the guard on categories count.
         """
         rules = self._rules if team and team.size > 1 else self._rules_alone
         offset = 0.0 if rules.n_classes or rules.l2 else _common_offset(targets, rows)
         if offset:
             targets = targets - offset
         self._rows = rows.astype(np.uint32)
-        sample = Sample(read_only(targets), read_only(weights), self._rows, self._terms)
+        given = targets, weights, np.empty(0) if copies is None else copies
+        targets, weights, copies = map(read_only, given)
+        sample = Sample(targets, weights, copies, self._rows, self._terms)
         self._nodes.progress[0] = 0
         self._nodes.progress["seed"] = NONE if seed is None else seed
         self._run(rules, self._data, sample, team)
@@ -148,7 +152,9 @@ class Grower:
             uncommon=read_only(self._data.uncommon.take(rows, axis=1)),
         )
         sample = sample._replace(
-            targets=read_only(sample.targets[rows]), weights=read_only(sample.weights[rows])
+            targets=read_only(sample.targets[rows]),
+            weights=read_only(sample.weights[rows]),
+            copies=read_only(sample.copies[rows]) if len(sample.copies) else sample.copies,
         )
         run[:] = np.arange(len(rows))
         progress["n_set_aside"] = progress["n_open"] - 1

@@ -18,12 +18,13 @@ def column_of(by_feature: np.ndarray, by_row: np.ndarray, feature: int, n_rows: 
 
 
 @inlined
-def add_row(cells: np.ndarray, code: np.int64, weight: float, term: float, width: int) -> None:
+def add_row(cells: np.ndarray, code: np.int64, row: tuple[float, float, float], width: int) -> None:
     """Add a row to a bin. Its term is w * target or, in a cell that has classes, its class."""
+    weight, term, copies = row
     if width == CLASSES:
-        add_four(cells, CLASSES * code, weight, term, 1.0, 0.0)
+        add_four(cells, CLASSES * code, weight, term, copies, 0.0)
     else:
-        add_four(cells, width * code, weight, 0.0, 1.0, 0.0)
+        add_four(cells, width * code, weight, 0.0, copies, 0.0)
         cells[np.uint64(width * code + CLASSES + np.int64(term))] += weight
 
 
@@ -61,20 +62,19 @@ def fill_from_columns(
     """
     for i in range(len(rows)):
         row = rows[i]
-        weight = terms[i, 0]
-        term = terms[i, 1]
+        added = terms[i, 0], terms[i, 1], terms[i, 2]
         # All four are loaded first: for all the compiler knows, an addition could change them.
         a = starts[0] + np.int64(columns[0][row])
         b = starts[1] + np.int64(columns[1][row])
         c = starts[2] + np.int64(columns[2][row])
         d = starts[3] + np.int64(columns[3][row])
-        add_row(cells, a, weight, term, width)
+        add_row(cells, a, added, width)
         if count > 1:
-            add_row(cells, b, weight, term, width)
+            add_row(cells, b, added, width)
         if count > 2:
-            add_row(cells, c, weight, term, width)
+            add_row(cells, c, added, width)
         if count > 3:
-            add_row(cells, d, weight, term, width)
+            add_row(cells, d, added, width)
 
 
 @subroutine
@@ -113,13 +113,12 @@ def fill_row_block(
     """Fill the histograms of a row block, all but their commonest bins."""
     row_stops = row_starts[1:]
     for i in range(len(rows)):
-        weight = terms[i, 0]
-        term = terms[i, 1]
+        added = terms[i, 0], terms[i, 1], terms[i, 2]
         entry = row_starts[rows[i]]
         stop = row_stops[rows[i]]
         while entry < stop:
             for lane in range(LANES):
-                add_row(cells, np.int64(bins[np.uint64(entry + lane)]), weight, term, width)
+                add_row(cells, np.int64(bins[np.uint64(entry + lane)]), added, width)
             entry += LANES
 
 

@@ -100,6 +100,7 @@ class BuiltInTrees(MemberKind[Matrix]):
             allow_nan=True,
             allow_sparse=True,
             categorical=categorical_features,
+            find_categories=True,
         )
 
     def read_new(self, ensemble: Estimator, X: Table) -> Matrix:

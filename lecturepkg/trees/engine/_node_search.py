@@ -56,9 +56,10 @@ def search_rows(
     drawn = 0
     while True:
         # After its first n_draws, a node draws features singly, and only until one can split it.
+        # A doubtful split of categories would fit noise, so it has to beat every other feature.
         size = 0
         while size < at_once and drawn < len(scratch.features):
-            if drawn >= rules.n_draws and (size > 0 or split.score >= 0):
+            if drawn >= rules.n_draws and (size > 0 or (split.score >= 0 and not split.doubtful)):
                 break
             j = _draw_feature(scratch.features, drawn, nodes.progress[0])
             drawn += 1
@@ -124,7 +125,7 @@ def choose_candidate(
     candidates = store.candidates[node.slot]
     best = NONE
     for drawn in range(len(features)):
-        if drawn >= rules.n_draws and best != NONE:
+        if drawn >= rules.n_draws and best != NONE and not candidates[best].doubtful:
             break
         j = _draw_feature(features, drawn, nodes.progress[0])
         if candidates[j].score >= 0 and candidates[j].score > to_beat(split.score):
@@ -142,7 +143,7 @@ def choose_candidate(
         n_bins = data.offsets[best + 1] - data.offsets[best]
         bins = space.occupied[: list_by_count(cells, n_bins, rules.width, space.occupied)]
         split.score = NO_SPLIT
-        best_categories(cells, bins, n_bins - 1, total, node.noise, classes, space, rules, split)
+        best_categories(cells, bins, n_bins - 1, total, node, classes, space, rules, split)
         _keep_categories(bins, split, nodes.categories, nodes.progress[0].n_categories)
 
 

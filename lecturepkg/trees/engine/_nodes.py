@@ -44,7 +44,7 @@ def make_children(
         totals[larger, entry] = totals[parent, entry] - totals[smaller, entry]
     if (
         rules.class_entries
-        or totals[larger, COUNT] < _LEAST_ROWS_FOR_TOTAL
+        or records[larger].stop - records[larger].start < _LEAST_ROWS_FOR_TOTAL
         or not holds_share(totals[larger], _LEAST_SHARE_FOR_TOTAL, totals[0])
     ):
         add_up(records[larger], totals[larger], sample)
@@ -57,13 +57,18 @@ def make_children(
 def add_up(node: Node, total: np.ndarray, sample: Sample) -> None:
     """Find a node's total from its rows, and line up their terms for its histograms."""
     rows = sample.rows[node.start : node.stop]
-    sum_rows(rows, sample.targets, sample.weights, sample.terms[node.start :], total)
+    sum_rows(rows, sample.targets, sample.weights, sample.copies, sample.terms[node.start :], total)
     node.has_terms = True
 
 
 @subroutine
 def sum_rows(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, terms: np.ndarray, total: np.ndarray
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    copies: np.ndarray,
+    terms: np.ndarray,
+    total: np.ndarray,
 ) -> None:
     """Fill ``total``, and write what each row adds to a cell into ``terms``."""
     weight = weighted_sum = mass = 0.0
@@ -89,8 +94,17 @@ def sum_rows(
             mass += abs(term)
     total[WEIGHT] = weight
     total[SUM] = weighted_sum
-    total[COUNT] = len(rows)
     total[MASS] = mass
+    count = 0.0
+    for i in range(len(rows)):
+        terms[i, 2] = _copies_of(rows[i], copies)
+        count += terms[i, 2]
+    total[COUNT] = count
+
+
+@inlined
+def _copies_of(row: int, copies: np.ndarray) -> float:
+    return copies[row] if len(copies) else 1.0
 
 
 @inlined
@@ -104,34 +118,47 @@ def evaluate_leaf(node: Node, total: np.ndarray, rules: Rules, sample: Sample) -
             pure = False
             break
     node.value = first if pure and rules.l2 == 0 else total[SUM] / (total[WEIGHT] + rules.l2)
-    large_enough = len(rows) >= 2 * rules.min_leaf_rows
+    large_enough = total[COUNT] >= 2 * rules.min_leaf_rows
     node.splittable = not pure and node.depth < rules.max_depth and large_enough
     # Two rows have at most two categories, and then the noise plays no part.
-    node.noise = 0.0
+    node.noise = node.impurity = 0.0
     if node.splittable and rules.most_categories and len(rows) > 2:
-        node.noise = noise_of(rows, sample.targets, sample.weights, total)
+        node.noise, node.impurity = noise_of(
+            rows, sample.targets, sample.weights, sample.copies, total
+        )
 
 
 @subroutine
 def noise_of(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, total: np.ndarray
-) -> float:
-    """The mean score of a split made at random: the sum of (w * residual / M)^2."""
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    copies: np.ndarray,
+    total: np.ndarray,
+) -> tuple[float, float]:
+    """The mean score of a split made at random, and the node's squared error as a score.
+
+    The first is the sum of (w * residual / M)^2. A row that stands for c copies adds c such terms
+    of weight w / c, which is its own term over c.
+    """
     per_mass = 1 / total[MASS]
-    noise = 0.0
+    noise = impurity = 0.0
     if len(total) == CLASSES:
         mean = total[SUM] / total[WEIGHT]
         for row in rows:
-            noise += (weights[row] * (targets[row] - mean) * per_mass) ** 2
-        return noise
+            term = weights[row] * (targets[row] - mean) * per_mass
+            noise += term**2 / _copies_of(row, copies)
+            impurity += term * ((targets[row] - mean) * (total[WEIGHT] * per_mass))
+        return noise, impurity
     # A row of class k has the squared residual 1 - 2 pi_k + sum of pi^2.
     purity = 0.0
     for entry in range(CLASSES, len(total)):
         purity += (total[entry] * per_mass) ** 2
     for row in rows:
         own_share = total[CLASSES + np.int64(targets[row])] * per_mass
-        noise += (weights[row] * per_mass) ** 2 * (1 - 2 * own_share + purity)
-    return noise
+        squared_term = (weights[row] * per_mass) ** 2 * (1 - 2 * own_share + purity)
+        noise += squared_term / _copies_of(row, copies)
+    return noise, 1 - purity
 
 
 @inlined

@@ -13,7 +13,6 @@ from ._split_search import NO_SPLIT, sqrt_of_gain
 from ._subtraction import search_blocks
 from ._workspace import (
     CLASSES,
-    COUNT,
     NONE,
     Binned,
     BinScratch,
@@ -169,7 +168,8 @@ def _work_waiting(data: Binned, blocks: Blocks, nodes: Nodes, store: Store) -> f
     per_row = in_columns + len(blocks.bins) / data.by_feature.shape[1]
     work = 0.0
     for k in range(nodes.progress[0].n_pairs):
-        work += per_row * nodes.totals[store.pairs[k, 0], COUNT]
+        smaller = nodes.records[store.pairs[k, 0]]
+        work += per_row * (smaller.stop - smaller.start)
         work += _ADDITIONS_PER_SCANNED_CELL * store.histograms.shape[1] / CLASSES
     return work
 
@@ -180,7 +180,7 @@ def _deserves_slot(index: int, rules: Rules, nodes: Nodes) -> bool:
     return (
         nodes.records[index].splittable
         and nodes.progress[0].n_free_slots > 0
-        and nodes.totals[index, COUNT] >= rules.min_stored_rows
+        and nodes.records[index].stop - nodes.records[index].start >= rules.min_stored_rows
         and holds_share(nodes.totals[index], _LEAST_SHARE_TO_STORE, nodes.totals[0])
     )
 

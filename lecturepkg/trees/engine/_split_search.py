@@ -13,7 +13,7 @@ adds to the weight of each side.
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
-from ._categories import LEAST_SHARE, order_categories, trust
+from ._categories import LEAST_SHARE, is_doubtful, noise_per_category, order_categories, trust
 from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Binned, BinScratch, Node, Rules, Split
 
 NO_SPLIT = -1.0
@@ -44,9 +44,7 @@ def best_split(
     """Overwrite ``split`` if a split of these occupied bins beats it, and say so."""
     missing = data.offsets[feature + 1] - data.offsets[feature] - 1
     if data.categorical[feature]:
-        return best_categories(
-            cells, bins, missing, total, node.noise, classes, space, rules, split
-        )
+        return best_categories(cells, bins, missing, total, node, classes, space, rules, split)
     return best_threshold(cells, bins, missing, total, classes, space.running, rules, split)
 
 
@@ -72,6 +70,7 @@ def best_threshold(
         if last != NONE:
             improved = True
             split.score = score
+            split.doubtful = False
             split.last_left_bin = bins[last]
             split.first_right_bin = bins[last + 1]
             split.missing_left = turn == 1 if has_missing else a >= 0.5 - _RELATIVE_TIE
@@ -84,7 +83,7 @@ def best_categories(
     bins: np.ndarray,
     missing: int,
     total: np.ndarray,
-    noise: float,
+    node: Node,
     classes: np.ndarray,
     space: BinScratch,
     rules: Rules,
@@ -95,6 +94,7 @@ def best_categories(
     The left side is the one without the missing values or, if there are none, the lighter one.
     """
     between = order_categories(cells, bins, total, classes, space, rules.width)
+    noise = noise_per_category(node.noise, node.impurity, len(bins), total[COUNT])
     believed = trust(between, noise, len(bins))
     to_reach = split.score / believed
     score, last, a = scan(cells, bins, NONE, total, classes, space.running, rules, to_reach)
@@ -108,6 +108,7 @@ def best_categories(
     split.categories_start = 0 if first_goes_left else last + 1
     split.categories_stop = last + 1 if first_goes_left else len(bins)
     split.missing_left = False
+    split.doubtful = is_doubtful(between, noise, len(bins), total[COUNT])
     return True
 
 

@@ -44,7 +44,8 @@ class StumpSearch:
     """Holds one binned training set, and finds its best stump under any weights.
 
     It keeps the rows sorted by class, so that each pass fills one small histogram from one run of
-    rows. Weights and mistakes are in that order, which ``order`` gives.
+    rows. Weights and mistakes are in that order, which ``order`` gives. ``copies`` is
+    the number of rows that each stands for, as in :meth:`Grower.grow`.
     """
 
     def __init__(
@@ -55,11 +56,13 @@ class StumpSearch:
         max_bins: int | None,
         categorical: Collection[int],
         team: ThreadTeam,
+        copies: np.ndarray | None = None,
     ) -> None:
         self.order = np.argsort(truth, kind="stable")
         data = bin_data(X, weights, max_bins, categorical, team, by_row=False)
         self._data = data._replace(by_feature=data.by_feature.take(self.order, axis=1))
         self._team = team
+        self._copies = np.ones(len(truth)) if copies is None else copies[self.order]
         self._class_starts = np.append(0, np.cumsum(np.bincount(truth)))
         self._histograms = np.zeros((truth.max() + 1, data.offsets[-1]))
         # The rows that the last stump set apart, if they were few, and what they weighed.
@@ -116,7 +119,10 @@ class StumpSearch:
         tie = _TIE * totals.sum()
         correct, stumps = _scan_features(self._histograms, self._data.offsets, tie)
         categorical = np.flatnonzero(self._data.categorical)
-        squared_weights = float(np.einsum("i,i", weights, weights)) if categorical.size else 0.0
+        squared_weights = 0.0
+        if categorical.size:
+            # A row that stands for c copies adds c squares of a c-th of its weight.
+            squared_weights = float(np.einsum("i,i", weights, weights / self._copies))
         on_categories = {}
         for j in categorical.tolist():
             found = best_on_categories(self._histograms[:, self._bins(j)], squared_weights, tie)

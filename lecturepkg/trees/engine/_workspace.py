@@ -1,8 +1,8 @@
 """The records and arrays that the engine's compiled loops share.
 
 A *cell* describes a set of rows: their weight, their weighted sum of targets and their number,
-followed by the weight of each class when there are more than two. A *histogram* is a cell for each
-bin of a feature. A node's *total* is one cell for all its rows.
+copies included, followed by the weight of each class when there are more than two. A *histogram* is
+a cell for each bin of a feature. A node's *total* is one cell for all its rows.
 """
 
 from typing import NamedTuple, Protocol, get_type_hints
@@ -27,6 +27,7 @@ class Split(Protocol):
     categories_start: int  # a run of Nodes.categories, for a split on categories
     categories_stop: int
     missing_left: bool
+    doubtful: bool  # a split of categories that differ no more than they might by chance
 
 
 class Node(Protocol):
@@ -40,6 +41,7 @@ class Node(Protocol):
     priority: float  # the open leaf with the highest is split next
     value: float
     noise: float  # the expected score of a random split, if the targets are pure noise
+    impurity: float  # the score of a split that would leave no error
     splittable: bool
     has_terms: bool  # whether Sample.terms is up to date for its rows
 
@@ -128,8 +130,9 @@ class Sample(NamedTuple):
 
     targets: np.ndarray
     weights: np.ndarray
+    copies: np.ndarray  # how many rows each one stands for; empty if each stands for one
     rows: np.ndarray  # grouped by node, and ascending within each
-    terms: np.ndarray  # (n, 2): w and w * target (or the class), in the order of rows
+    terms: np.ndarray  # (n, 3): w, w * target (or the class) and the copies, in the order of rows
 
 
 class Nodes(NamedTuple):

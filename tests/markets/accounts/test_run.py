@@ -193,7 +193,7 @@ def test_labels_are_kept_and_every_library_gives_the_same_run():
         assert other.summary().equals(run.summary())
     stack = np.stack([1 - chances, chances], axis=2).astype(np.float32)
     assert_array_equal(run_market(stack, rained, [1, 3]).prices, run.prices)
-    with pytest.warns(UserWarning, match="same index in different orders"):
+    with pytest.raises(ValueError, match="same index in different orders"):
         run_market(chances, rained[::-1])
 
 

@@ -40,11 +40,12 @@ def node_of(rng, n_rows, n_classes):
     rows = np.sort(rng.choice(2 * n_rows, n_rows, replace=False)).astype(np.uint32)
     w = rng.uniform(0.1, 3, 2 * n_rows)
     y = rng.integers(n_classes, size=len(w)) * 1.0 if n_classes else rng.normal(size=len(w))
-    terms = np.empty((n_rows, 2))
+    copies = rng.integers(1, 3, len(w)) * 1.0
+    terms = np.empty((n_rows, 3))
     total = np.empty(CLASSES + n_classes)
-    sum_rows(rows, y, w, terms, total)
+    sum_rows(rows, y, w, copies, terms, total)
     Y = np.eye(n_classes)[y[rows].astype(int)] if n_classes else y[rows, None]
-    return SimpleNamespace(rows=rows, y=y, w=w, Y=Y, terms=terms, total=total)
+    return SimpleNamespace(rows=rows, y=y, w=w, copies=copies, Y=Y, terms=terms, total=total)
 
 
 def histogram_of(codes, node, n_bins):
@@ -52,7 +53,10 @@ def histogram_of(codes, node, n_bins):
     sums = [np.bincount(codes, w * column, n_bins) for column in node.Y.T]
     zeros = np.zeros(n_bins)
     numeric, by_class = (sums[0], []) if len(sums) == 1 else (zeros, sums)
-    weight, count = np.bincount(codes, w, n_bins), np.bincount(codes, minlength=n_bins)
+    weight, count = (
+        np.bincount(codes, w, n_bins),
+        np.bincount(codes, node.copies[node.rows], n_bins),
+    )
     return np.column_stack([weight, numeric, count, zeros, *by_class])
 
 
@@ -122,12 +126,15 @@ def test_the_scan_finds_the_largest_split_gain(seed, n_classes):
 
 @pytest.mark.parametrize("n_classes", [0, 4])
 def test_noise_is_the_mean_score_of_random_splits(n_classes):
-    node = node_of(np.random.default_rng(0), 10, n_classes)
-    w = node.w[node.rows]
-    residuals = node.Y - np.average(node.Y, axis=0, weights=w)
-    every_half = (np.arange(2**10)[:, None] >> np.arange(10)) & 1
+    node = node_of(np.random.default_rng(0), 7, n_classes)
+    copies = node.copies[node.rows].astype(int)
+    w, Y = np.repeat(node.w[node.rows] / copies, copies), np.repeat(node.Y, copies, axis=0)
+    residuals = Y - np.average(Y, axis=0, weights=w)
+    every_half = (np.arange(2 ** len(w))[:, None] >> np.arange(len(w))) & 1
     scores = ((every_half * w @ residuals / node.total[MASS]) ** 2).sum(axis=1) / (1 / 2 * 1 / 2)
-    assert noise_of(node.rows, node.y, node.w, node.total) == pytest.approx(scores.mean())
+    noise, impurity = noise_of(node.rows, node.y, node.w, node.copies, node.total)
+    assert noise == pytest.approx(scores.mean())
+    assert sqrt_of_gain(impurity, node.total, 0.0) ** 2 == pytest.approx((w @ residuals**2).sum())
 
 
 def test_the_partition_of_the_overview():
@@ -187,10 +194,11 @@ def test_every_way_of_working_grows_the_same_tree(n_classes, changes, monkeypatc
     template = kind(min_samples_leaf=8, max_depth=7, categorical_features=[5, 6]).fit(X, y, w)
     X = BuiltInTrees().read_new(template, X)
     problem = y.astype(float), w, np.arange(len(y)), None
+    copies = np.ceil(w)
     with ThreadTeam(3) as team:
         factory = TreeFactory(template, X, w, team)
         plain = Grower(factory.rules._replace(n_slots=0), factory.data, factory.blocks)
-        expected = plain.grow(*problem)
+        expected = plain.grow(*problem, copies=copies)
 
         monkeypatch.setattr(_grower, "_FIRST_FLOATS", 1)
         monkeypatch.setattr(_blocks, "_SHARED_BINS", 1)
@@ -199,7 +207,7 @@ def test_every_way_of_working_grows_the_same_tree(n_classes, changes, monkeypatc
         assert np.diff(blocks.starts).tolist() == [8, 7, 7, 4, 1]
         grower = Grower(factory.rules._replace(**changes), factory.data, blocks)
         grower.grow(*problem[:2], np.arange(0, len(y), 2), 0, team)  # must leave nothing behind
-        tree = grower.grow(*problem, team)
+        tree = grower.grow(*problem, team, copies)
 
     assert tree.node_count == expected.node_count > 64
     assert tree.left_categories.size
