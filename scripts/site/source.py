@@ -47,7 +47,10 @@ def link_to(app: Sphinx, page: str, name: str) -> str:
     found = inspect.unwrap(found)
     module = found if isinstance(found, ModuleType) else inspect.getmodule(found)
     file = Path(inspect.getfile(module)).resolve().relative_to(ROOT.resolve())
-    anchor = "" if found is module else f"#{found.__qualname__}"
+    # A kernel's own name carries the key of its cache, but that of its code is as it was written.
+    anchor = ""
+    if found is not module:
+        anchor = f"#{found.__qualname__ if inspect.isclass(found) else found.__code__.co_qualname}"
     return app.builder.get_relative_uri(page, page_of(file)) + anchor
 
 

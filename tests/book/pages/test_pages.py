@@ -48,6 +48,9 @@ def test_a_page_works_on_a_desktop_on_paper_and_on_a_phone(visit, name):
     page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
     assert " ± " not in "".join(page.locator("article td").all_text_contents())
     check_figures_enlarge(page)
+    for link in page.locator(".in-the-code a").all()[:1]:
+        link.click()
+        expect(page.locator(".definition:target")).to_be_in_viewport()
 
 
 def check_sliders_move(page, notebook):

@@ -10,7 +10,6 @@ from urllib.parse import urldefrag, urljoin
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect
 from sphinx.application import Sphinx
 
 from scripts.chromium import ROOT
@@ -30,20 +29,12 @@ def test_the_index_leads_to_the_whole_text_of_every_module(site, soups):
         code = (site / page).read_text("utf-8").partition("<pre>")[2].partition("</pre>")[0]
         assert unescape(re.sub("<[^>]*>", "", code)) == text, file
         summary = ast.get_docstring(ast.parse(text)).splitlines()[0]
-        assert entry.get_text().split()[-1].strip("`.") in summary
+        assert re.findall(r"\w+", entry.text)[-1] in summary
         shown.append(file)
     assert sorted(shown) == sorted((ROOT / "lecturepkg").rglob("*.py"))
 
 
 def test_each_theorem_and_its_row_lead_to_exactly_the_lines_of_its_function(site, soups):
-    @cache
-    def code(path):
-        return BeautifulSoup((site / path).read_bytes(), "html.parser")
-
-    def marked(page, element):
-        places = [urldefrag(urljoin(page, a["href"])) for a in element.select("a.source-link")]
-        return [code(path).find(id=anchor).get_text() for path, anchor in places]
-
     text = (ROOT / f"{RESULTS}.md").read_text("utf-8")
     written = re.findall(r"^\| \{prf:ref\}.*", text, re.MULTILINE)
     for line, row in zip(written, soups[RESULTS].select("article tbody tr"), strict=True):
@@ -52,7 +43,19 @@ def test_each_theorem_and_its_row_lead_to_exactly_the_lines_of_its_function(site
         sources = [inspect.getsource(function(name)) for name in names]
         chapter, label = urldefrag(urljoin(RESULTS, row.a["href"]))
         chapter = chapter.removesuffix(".html")
-        assert marked(RESULTS, row) == marked(chapter, soups[chapter].find(id=label)) == sources
+        assert marked(site, RESULTS, row) == sources
+        assert marked(site, chapter, soups[chapter].find(id=label)) == sources
+
+
+@cache
+def parsed(file):
+    return BeautifulSoup(file.read_bytes(), "html.parser")
+
+
+def marked(site, page, element):
+    """The lines that each of an element's links to the source marks."""
+    places = [urldefrag(urljoin(page, a["href"])) for a in element.select("a.source-link")]
+    return [parsed(site / path).find(id=anchor).get_text() for path, anchor in places]
 
 
 def function(name):
@@ -68,11 +71,9 @@ def function(name):
         ("11_your_own_model", "thm-own-error"),
     ],
 )
-def test_one_click_on_a_theorem_shows_a_function_that_cites_it(visit, chapter, label):
-    page = visit(f"book/{chapter}")
-    page.locator(f"#{label} a.source-link").first.click()
-    expect(page.locator(":target")).to_be_in_viewport()
-    expect(page.locator(":target")).to_contain_text(f":prf:ref:`{label}`")
+def test_a_theorem_links_to_a_function_that_cites_it(site, soups, chapter, label):
+    page = f"book/{chapter}"
+    assert f":prf:ref:`{label}`" in marked(site, page, soups[page].find(id=label))[0]
 
 
 def test_a_wrong_name_fails_the_build(tmp_path):
