@@ -27,7 +27,7 @@ def _models() -> dict[str, Any]:
     return {
         OURS: AdaBoostClassifier(**shared),
         ALONE: AdaBoostClassifier(n_estimators=ROUNDS),
-        REAL_VALUED: GradientBoostingClassifier(max_depth=1, step="newton", **shared),
+        REAL_VALUED: GradientBoostingClassifier(max_depth=1, l2_regularization=0, **shared),
         "LightGBM": LGBMClassifier(num_leaves=2, verbose=-1, **shared),
         "XGBoost": XGBClassifier(max_depth=1, **shared),
         "scikit-learn": ensemble.AdaBoostClassifier(n_estimators=ROUNDS, random_state=0),

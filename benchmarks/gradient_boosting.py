@@ -19,7 +19,7 @@ def _models() -> dict[str, Any]:
     tree: dict[str, Any] = {"max_depth": 6, "learning_rate": 0.1}
     shared = {"n_estimators": 100, "n_jobs": THREADS, **tree}
     return {
-        OURS: GradientBoostingClassifier(step="newton", **shared),
+        OURS: GradientBoostingClassifier(l2_regularization=0, **shared),
         "LightGBM": LGBMClassifier(num_leaves=64, min_child_samples=1, verbose=-1, **shared),
         "XGBoost": XGBClassifier(reg_lambda=0, min_child_weight=1e-3, max_bin=255, **shared),
         "scikit-learn": HistGradientBoostingClassifier(

@@ -21,7 +21,7 @@ from ._harness import OURS, THREADS, Contender, Race, race
 
 BOOSTING = "Gradient boosting, 100 trees of depth 6"
 BOOSTERS = ("LightGBM", "XGBoost")
-DEFAULT_STEP = f"{OURS}, default step"
+LEAF_STEPS = f"{OURS}, leaf steps"
 FOREST = "Random forest, 100 trees"
 PEER = "scikit-learn"
 N_SEEDS = 10
@@ -60,7 +60,7 @@ def boosting_race(table: Table) -> Race:
     ours = getattr(boosting, f"GradientBoosting{task}")
     shared = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1, "n_jobs": THREADS}
     models = {
-        OURS: ours(step="newton", **shared),
+        OURS: ours(l2_regularization=0, **shared),
         "LightGBM": getattr(lightgbm, f"LGBM{task}")(
             num_leaves=64, min_child_samples=1, verbose=-1, **shared
         ),
@@ -70,7 +70,7 @@ def boosting_race(table: Table) -> Race:
     }
     many_classes = not table.is_regression and table.y.max() > 1
     if many_classes:
-        models[DEFAULT_STEP] = ours(**shared)
+        models[LEAF_STEPS] = ours(step="leaf", **shared)
 
     def loss(model: Any) -> float:
         if table.is_regression:
@@ -88,7 +88,7 @@ def boosting_race(table: Table) -> Race:
     least = min(result.quality[peer] for peer in BOOSTERS)
     result.at_most("% above the better peer's loss", 100 * (result.quality[OURS] / least - 1), 2)
     if many_classes:
-        result.at_most("default step's time over Newton's", result.speedup(DEFAULT_STEP), 1.5)
+        result.at_most("leaf steps' time over Newton's", result.speedup(LEAF_STEPS), 1.5)
     return result
 
 

@@ -6,6 +6,7 @@ AdaBoost (:doc:`/book/04_adaboost`) is the loop in ``_adaboost``, which takes ea
 Gradient boosting (:doc:`/book/06_gradient_boosting`) is the loop in ``_boosting_loop``. Each round
 fits a member of one of the ``_function_classes`` to the gradient of a ``_loss``, and moves by one
 of the ``_steps``. The estimators in ``_gradient_boosting`` code the targets and read the scores.
+``_rows`` draws subsamples and held-out rows, and ``_scores`` and ``_stopping`` follow their loss.
 """
 
 from ._adaboost import AdaBoostClassifier

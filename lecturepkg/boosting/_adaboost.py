@@ -26,6 +26,7 @@ from .._tables import (
     as_pandas,
     as_weights,
     check_aligned,
+    copies_of,
     count_rows,
     encode_labels,
     require_two_classes,
@@ -78,7 +79,8 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         The learner, which is cloned each round. ``None`` is the stump of least weighted error,
         which accepts categories, missing values and sparse matrices. A learner that takes
         ``sample_weight``, or a pipeline that ends in one, gets weights that sum to those given to
-        ``fit`` (n by default). Any other is fitted to n rows drawn by weight.
+        ``fit`` (n by default). Any other is fitted to n rows drawn by weight, or for a table of
+        counts to as many as it stands for, up to 100,000.
     n_estimators : int
         The most rounds, up to 1,000,000.
     learning_rate : float
@@ -148,11 +150,12 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
         check_real("learning_rate", self.learning_rate, 0, 1e6, "(]")
         self._kind = BuiltInTrees() if self.estimator is None else UsersEstimators()
         X = self._kind.read_training(self, X, y, sample_weight, self.categorical_features)
-        weights = as_weights(sample_weight, count_rows(X))
+        weights = given = as_weights(sample_weight, count_rows(X))
         if self.class_weight is not None:
             weights = times_class_weight(
                 weights, self.class_weight, *encode_labels(y, len(weights))
             )
+        copies = copies_of(given[weights > 0])
         X, self.classes_, truth, weights = weighted_classes(X, y, weights)
         require_two_classes(self.classes_)
 
@@ -162,9 +165,9 @@ class AdaBoostClassifier(ClassifierMixin, TreeEnsemble):
                 stump = StumpClassifier(
                     max_bins=self.max_bins, categorical_features=self.categorical_features
                 )
-                learner = StumpLearner(X, truth, weights, template_for(self, stump), team)
+                learner = StumpLearner(X, truth, weights, copies, template_for(self, stump), team)
             else:
-                learner = AnyLearner(X, self.classes_, truth, weights, self.estimator)
+                learner = AnyLearner(X, self.classes_, truth, weights, copies, self.estimator)
             self._boost(learner, RowWeights(weights[learner.order]), seeds)
         self._report_stop()
         return self

@@ -12,18 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.fitting import all_or_nothing
 from .._base.limits import MEMBERS
 from .._base.parameters import check_choice, check_integer, check_optional_integer, check_real
-from .._base.types import CategoricalFeatures, Learner, Matrix, Model, Table, Vector, Weights
+from .._base.types import CategoricalFeatures, Learner, Model, Table, Vector, Weights
 from .._runtime.progress import progress
 from .._runtime.seeds import Seed, stream_seeds
 from .._runtime.threads import ThreadTeam
-from .._tables import as_weights, count_rows, take_rows
+from .._tables import as_weights, check_aligned, copies_of, count_rows, record_more_rows, take_rows
 from ..trees import TreeRegressor
 from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, importances, template_for
 from ._function_classes import AnyRegressor, Batch, Trees
 from ._loss import Loss
+from ._rows import Rows, split_for_stopping, subsample_of
 from ._scores import Scores
 from ._steps import Step, choose_step, derivative, newton_step, stacked
-from ._stopping import EarlyStopping, rows_to_hold_out
+from ._stopping import EarlyStopping
 
 Member = TypeVar("Member")
 
@@ -44,6 +45,7 @@ class Task(NamedTuple):
     y: np.ndarray  # coded as the loss takes it
     strata: np.ndarray  # early stopping holds out the same share of each
     loss: Loss
+    class_weights: np.ndarray  # the factor on each class's weights; empty for regression
 
 
 class BaseGradientBoosting(TreeEnsemble, ABC):
@@ -63,7 +65,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         min_samples_leaf: int = 1,
         max_features: int | float | str | None = None,
         subsample: float = 1.0,
-        l2_regularization: float = 0.0,
+        l2_regularization: float | str = "auto",
         max_bins: int | None = 255,
         categorical_features: CategoricalFeatures = "auto",
         n_iter_no_change: int | None = None,
@@ -95,48 +97,78 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Table, y: Vector, sample_weight: Weights = None) -> Self:
-        """Boost on ``X`` of shape (n, p). Rows of weight 0 are left out altogether."""
+    def fit(
+        self,
+        X: Table,
+        y: Vector,
+        sample_weight: Weights = None,
+        *,
+        X_val: Table | None = None,
+        y_val: Vector | None = None,
+    ) -> Self:
+        """Boost on ``X`` of shape (n, p). Rows of weight 0 are left out altogether.
+
+        ``X_val`` and ``y_val`` are rows of your own to stop on, such as later ones. All of ``X`` is
+        then fitted, and the rounds are kept up to the one of least loss on these rows. Without
+        ``n_iter_no_change`` every round is tried. ``class_weight`` applies to them too. They have
+        helped to choose the model, so the diagnostics do not take them for new rows.
+        """
         self._check_parameters()
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
         seeds = stream_seeds(self.random_state, 1 + self.n_estimators)
         split_seed = next(seeds)
         self._kind = BuiltInTrees() if self.estimator is None else UsersEstimators()
-        rows = self._kind.read_training(self, X, y, sample_weight, self.categorical_features)
-        weights, y, strata, loss = self._task(y, as_weights(sample_weight, count_rows(rows)))
-        if not weights.all():
-            rows = take_rows(rows, np.flatnonzero(weights))
-            weights = weights[weights > 0]
-        step = choose_step(self.step, loss, y, built_in_trees=self.estimator is None)
-
+        rows, task = self._training_rows(X, y, sample_weight)
         held_out = None
-        if self.n_iter_no_change is not None:
-            out = rows_to_hold_out(strata, self.validation_fraction, split_seed)
-            held_out = _rows_of(out, rows, y, weights)
-            rows, y, weights = _rows_of(~out, rows, y, weights)
-        zero = 0.0 if y.ndim == 1 else np.zeros(y.shape[1])
-        self.init_ = loss.best_constant(y, weights) if self.init == "best" else zero
+        if X_val is not None and y_val is not None:
+            held_out = self._validation_rows(X_val, y_val, task)
+        elif self.n_iter_no_change is not None:
+            rows, held_out = split_for_stopping(
+                rows, task.strata, self.validation_fraction, split_seed
+            )
+
+        loss = task.loss
+        step = choose_step(self.step, loss, rows.y, built_in_trees=self.estimator is None)
+        zero = 0.0 if rows.y.ndim == 1 else np.zeros(rows.y.shape[1])
+        self.init_ = loss.best_constant(rows.y, rows.weights) if self.init == "best" else zero
+        start = np.broadcast_to(self.init_, rows.y.shape).copy()
         # Huber's delta changes each round. The recorded loss keeps the first, to compare rounds by.
-        recorded = loss.adapted(y, np.broadcast_to(self.init_, y.shape).copy(), weights)
+        recorded = loss.adapted(rows.y, start, rows.weights)
 
         with ThreadTeam(self.n_jobs) as team:
-            floor = loss._least_curvature(y, weights)
-            functions = self._function_class(
-                rows, weights, floor if step is newton_step else 0, team
-            )
-            training = Scores(y, weights, self.init_, recorded, team)
+            functions = self._function_class(rows, start, loss, step, team)
+            training = Scores(rows.y, rows.weights, self.init_, recorded, team)
             stopping = None
-            if held_out and self.n_iter_no_change:
-                X_out, y_out, weights_out = held_out
-                scores = Scores(y_out, weights_out, self.init_, recorded, team)
-                stopping = EarlyStopping(X_out, scores, self.n_iter_no_change, self.tol)
-            self._boost(functions, loss, step, training, stopping, seeds, team)
+            if held_out is not None:
+                scores = Scores(held_out.y, held_out.weights, self.init_, recorded, team)
+                patience = self.n_iter_no_change or self.n_estimators
+                stopping = EarlyStopping(held_out.X, scores, patience, self.tol)
+            self._boost(functions, loss, step, rows, training, stopping, seeds, team)
         return self
+
+    def _training_rows(self, X: Table, y: Vector, sample_weight: Weights) -> tuple[Rows, Task]:
+        inputs = self._kind.read_training(self, X, y, sample_weight, self.categorical_features)
+        given = as_weights(sample_weight, count_rows(inputs))
+        task = self._task(y, given)
+        used = np.flatnonzero(task.weights)
+        if len(used) < len(given):
+            inputs = take_rows(inputs, used)
+        return Rows(inputs, task.y, task.weights[used], copies_of(given[used])), task
+
+    def _validation_rows(self, X_val: Table, y_val: Vector, task: Task) -> Rows:
+        check_aligned(X_val, y_val=y_val)
+        inputs = self._kind.read_new(self, X_val)
+        y, weights = self._validation_targets(y_val, count_rows(inputs), task)
+        record_more_rows(self, X_val, y_val)
+        return Rows(inputs, y, weights)
 
     def _boost(
         self,
         functions: Trees | AnyRegressor,
         loss: Loss,
         step: Step,
+        rows: Rows,
         training: Scores,
         stopping: EarlyStopping | None,
         seeds: Iterator[int],
@@ -147,7 +179,7 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         etas = []
         all_rows = np.arange(len(training.y))
         for seed in progress(seeds, verbose=self.verbose, label="rounds", total=self.n_estimators):
-            batch = self._batch(training, all_rows, seed)
+            batch = self._batch(rows, training.score, all_rows, seed)
             L = loss.adapted(batch.y, batch.score, batch.weights)
             residuals = -derivative(L.gradient, batch, team)
             terms, eta = step(functions, L, residuals, batch)
@@ -173,23 +205,27 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         if stopping:
             self.validation_loss_ = stopping.held_out.history()
 
-    def _batch(self, training: Scores, all_rows: np.ndarray, seed: int) -> Batch:
+    def _batch(self, rows: Rows, F: np.ndarray, all_rows: np.ndarray, seed: int) -> Batch:
         if self.subsample == 1:
-            return Batch(all_rows, training.y, training.score, training.weights, seed)
-        size = max(1, round(self.subsample * len(all_rows)))
-        chosen = np.zeros(len(all_rows), dtype=bool)
-        chosen[np.random.default_rng(seed).choice(len(chosen), size, replace=False)] = True
-        rows = np.flatnonzero(chosen)
-        return Batch(rows, training.y[rows], training.score[rows], training.weights[rows], seed)
+            return Batch(all_rows, rows.y, F, rows.weights, rows.copies, seed)
+        some, weights, copies = rows.weighted_part(subsample_of(rows, self.subsample, seed))
+        return Batch(some, rows.y[some], F[some], weights, copies, seed)
 
     def _function_class(
-        self, X: Matrix, weights: np.ndarray, min_leaf_weight: float, team: ThreadTeam
+        self, rows: Rows, start: np.ndarray, loss: Loss, step: Step, team: ThreadTeam
     ) -> Trees | AnyRegressor:
         if self.estimator is not None:
-            return AnyRegressor(X, weights, self.estimator)
+            return AnyRegressor(rows.X, rows.weights, self.estimator)
         tree = TreeRegressor(**{name: getattr(self, name) for name in _TREE_PARAMETERS})
+        if not isinstance(self.l2_regularization, str):
+            l2 = self.l2_regularization
+        elif step is newton_step:
+            l2 = rows.mean_weight * loss._default_penalty(rows.y, start, rows.weights)
+        else:
+            l2 = 0.0
+        floor = loss._least_curvature(rows.y, rows.weights) * rows.mean_weight
         template = template_for(self, tree)
-        return Trees(X, weights, template, self.l2_regularization, min_leaf_weight, team)
+        return Trees(rows.X, rows.weights, template, l2, floor, step is newton_step, team)
 
     def _check_parameters(self) -> None:
         check_choice("init", self.init, ("best", "zero"))
@@ -198,7 +234,10 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
             MEMBERS.check(self.n_estimators, "n_estimators")
         check_real("learning_rate", self.learning_rate, 0, ends="()")
         check_real("subsample", self.subsample, 0, 1, "(]")
-        check_real("l2_regularization", self.l2_regularization, 0)
+        if isinstance(self.l2_regularization, str):
+            check_choice("l2_regularization", self.l2_regularization, ("auto",))
+        else:
+            check_real("l2_regularization", self.l2_regularization, 0)
         check_optional_integer("n_iter_no_change", self.n_iter_no_change)
         check_real("validation_fraction", self.validation_fraction, 0, 1, "()")
         check_real("tol", self.tol, 0)
@@ -206,6 +245,12 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
     @abstractmethod
     def _task(self, y: Vector, weights: np.ndarray) -> Task:
         """Read y, and choose the loss."""
+
+    @abstractmethod
+    def _validation_targets(
+        self, y_val: Vector, n_rows: int, task: Task
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """``y_val`` as the loss takes it, and the rows' weights."""
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -248,12 +293,6 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         return self._tags_for(self.estimator, super().__sklearn_tags__())
-
-
-def _rows_of(
-    mask: np.ndarray, X: Table, y: np.ndarray, weights: np.ndarray
-) -> tuple[Table, np.ndarray, np.ndarray]:
-    return take_rows(X, np.flatnonzero(mask)), np.asfortranarray(y[mask]), weights[mask]
 
 
 def _as_list(members: Member | list[Member]) -> list[Member]:

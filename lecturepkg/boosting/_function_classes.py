@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     y: np.ndarray
     score: np.ndarray
     weights: np.ndarray
+    copies: np.ndarray | None  # how many rows each stands for, if not one
     seed: int
 
 
@@ -46,7 +47,8 @@ class Trees:
         weights: np.ndarray,
         template: TreeRegressor,
         l2: float,
-        min_leaf_weight: float,
+        least_curvature: float,
+        weighs_by_curvature: bool,
         team: ThreadTeam,
     ) -> None:
         self._factory = TreeFactory(
@@ -55,7 +57,7 @@ class Trees:
             weights,
             team,
             l2=l2,
-            min_leaf_weight=min_leaf_weight,
+            min_leaf_weight=least_curvature if weighs_by_curvature else 0,
             least_share_drawn=_LEAST_SHARE_DRAWN,
         )
         self._X = X
@@ -63,7 +65,7 @@ class Trees:
         self._own = threading.local()  # each thread's grower
         self.team = team
         self.l2 = l2
-        self.min_leaf_weight = min_leaf_weight
+        self.least_curvature = least_curvature
 
     def fit(self, targets: np.ndarray, batch: Batch) -> list[Term]:
         """A least-squares tree for each row of ``targets``."""
@@ -88,12 +90,14 @@ class Trees:
         if not hasattr(self._own, "grower"):
             self._own.grower = self._factory.grower()
         n_rows = self._X.shape[0]
+        copies = batch.copies
         if len(batch.rows) < n_rows:
+            copies = None if copies is None else np.bincount(batch.rows, copies, n_rows)
             targets = np.bincount(batch.rows, targets, n_rows)
             weights = np.bincount(batch.rows, weights, n_rows)
         seed = batch.seed + k if self._factory.draws_features else None
         team = None if self._threads_take_whole_trees(batch) else self.team
-        tree = self._own.grower.grow(targets, weights, batch.rows, seed, team)
+        tree = self._own.grower.grow(targets, weights, batch.rows, seed, team, copies)
         if len(batch.rows) < n_rows:
             return tree, leaves_of(tree, self._X)
         leaves = np.empty(n_rows, dtype=np.intp)

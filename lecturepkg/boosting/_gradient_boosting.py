@@ -14,6 +14,7 @@ from .._tables import (
     RegressorMixin,
     as_targets,
     encode_labels,
+    positions_of_labels,
     require_two_classes,
     times_class_weight,
 )
@@ -52,9 +53,9 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         ``"line"`` searches for one length :math:`\eta_t` for the whole learner. ``"leaf"`` keeps
         a tree's splits and sets each leaf separately. ``"newton"`` chooses splits and leaves from
         the first two derivatives, and makes no leaf whose second derivatives sum to less than
-        0.001 (times the mean weight, if that is below 1). The last two need the built-in trees,
-        and have :math:`\eta_t = 1`. ``"auto"`` is ``"leaf"`` if possible, else ``"line"``.
-        Under absolute or quantile loss, many tied targets can hold ``"line"`` to tiny steps.
+        0.001. The last two need the built-in trees, and have :math:`\eta_t = 1`. ``"auto"`` is
+        the last of the three that the loss and the members allow. Under absolute or quantile
+        loss, many tied targets can make ``"line"`` slow to converge, as ``train_loss_`` shows.
     init : "best" or "zero"
         :math:`F_0`: the constant of least loss, or 0.
     n_estimators : int
@@ -71,20 +72,25 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         p, or all.
     subsample : float
         The share of rows that each round draws, without replacement.
-    l2_regularization : float
+    l2_regularization : float or "auto"
         Trees: a penalty :math:`\lambda` on squared leaf values. It enters the choice of splits
         and multiplies a leaf's value by :math:`W / (W + \lambda)`, where :math:`W` is the leaf's
         weight or, under ``"newton"``, its weighted sum of second derivatives. See
-        :prf:ref:`thm-gb-gain`.
+        :prf:ref:`thm-gb-gain`. ``"auto"`` is 1 under Newton steps, which keeps a leaf with a few
+        rare rows from extreme values, and otherwise 0. That 1, like the 0.001 above, is multiplied
+        by the mean weight of a row, where a whole-number ``sample_weight`` counts as that many
+        rows. Under Poisson loss it is the least positive target, and under a loss of your own the
+        mean second derivative at the start. :doc:`/book/reference/performance` has the evidence.
     max_bins : int or None
         Trees: bins per input. ``None`` tries every midpoint.
     categorical_features : "auto", list or None
         Trees: the columns of categories, as in :class:`~lecturepkg.trees.TreeClassifier`.
     n_iter_no_change : int, optional
-        Hold rows out, stop after this many rounds that do not lower their loss, and keep the
-        rounds up to the one of least loss.
+        Stop after this many rounds that do not lower the loss on held-out rows, and keep the rounds
+        up to the one of least loss. Those rows are ``fit``'s ``X_val``, or else drawn at random.
     validation_fraction : float
-        The share of rows held out for that. They are not used for fitting.
+        The share of rows drawn for that. They are not used for fitting. Where ``sample_weight``
+        holds counts, this and ``subsample`` draw each counted row separately.
     tol : float
         The least fall in mean held-out loss that counts, as a share of its starting value.
     random_state : int, optional
@@ -136,7 +142,15 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         targets = as_targets(y, len(weights))[weights > 0]
         loss = choose_loss(self.loss, RegressionLoss)
         self._score_is_logarithm = isinstance(loss, PoissonLoss)
-        return Task(weights, targets, np.zeros(len(targets)), loss)
+        return Task(weights, targets, np.zeros(len(targets)), loss, np.empty(0))
+
+    def _validation_targets(
+        self, y_val: Targets, n_rows: int, task: Task
+    ) -> tuple[np.ndarray, np.ndarray]:
+        targets = as_targets(y_val, n_rows, "y_val")
+        if self._score_is_logarithm and targets.min() < 0:
+            raise ValueError(f"Poisson loss needs y_val of at least 0; got {targets.min():g}.")
+        return targets, np.ones(n_rows)
 
 
 class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
@@ -172,9 +186,9 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
     --------
     >>> from lecturepkg.boosting import GradientBoostingClassifier
     >>> X, y = [[0], [1], [2], [3], [4]], ["out", "in", "in", "out", "out"]
-    >>> model = GradientBoostingClassifier(step="newton").fit(X, y)
+    >>> model = GradientBoostingClassifier().fit(X, y)
     >>> model.predict([[1.2], [9]]).tolist(), model.predict_proba([[1.2]]).round(2)
-    (['in', 'out'], array([[1., 0.]]))
+    (['in', 'out'], array([[0.93, 0.07]]))
     """
 
     def __init__(
@@ -191,7 +205,7 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
         min_samples_leaf: int = 1,
         max_features: int | float | str | None = None,
         subsample: float = 1.0,
-        l2_regularization: float = 0.0,
+        l2_regularization: float | str = "auto",
         max_bins: int | None = 255,
         categorical_features: CategoricalFeatures = "auto",
         class_weight: ClassWeight = None,
@@ -252,22 +266,35 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
 
     def _task(self, y: Labels, weights: np.ndarray) -> Task:
         classes, truth = encode_labels(y, len(weights))
-        weights = times_class_weight(weights, self.class_weight, classes, truth)
-        present, truth = np.unique(truth[weights > 0], return_inverse=True)
+        weighted = times_class_weight(weights, self.class_weight, classes, truth)
+        used = weighted > 0
+        present, truth = np.unique(truth[used], return_inverse=True)
         self.classes_ = classes[present]
         loss = choose_loss(self.loss, ClassificationLoss)
         require_two_classes(self.classes_)
-        if len(present) == 2:
-            return Task(weights, 2.0 * truth - 1, truth, loss)
-        if isinstance(loss, ExponentialLoss):
+        if len(present) > 2 and isinstance(loss, ExponentialLoss):
             raise ValueError(
                 "Only binary classification is supported. Exponential loss codes the classes as "
                 f"-1 and +1, but y has {len(present)}. Use loss='log_loss'."
             )
-        CLASS_SCORES.check(len(truth) * len(present), "y")
-        indicators = np.zeros((len(truth), len(present)), order="F")
+        class_weights = np.bincount(truth, weighted[used]) / np.bincount(truth, weights[used])
+        return Task(weighted, self._coded(truth, "y"), truth, loss, class_weights)
+
+    def _validation_targets(
+        self, y_val: Labels, n_rows: int, task: Task
+    ) -> tuple[np.ndarray, np.ndarray]:
+        truth = positions_of_labels(y_val, self.classes_, n_rows, "y_val")
+        return self._coded(truth, "y_val"), task.class_weights[truth]
+
+    def _coded(self, truth: np.ndarray, name: str) -> np.ndarray:
+        """Positions in ``classes_`` as -1 and +1, or with more than two classes as indicators."""
+        n_classes = len(self.classes_)
+        if n_classes == 2:
+            return 2.0 * truth - 1
+        CLASS_SCORES.check(len(truth) * n_classes, name)
+        indicators = np.zeros((len(truth), n_classes), order="F")
         indicators[np.arange(len(truth)), truth] = 1.0
-        return Task(weights, indicators, truth, loss)
+        return indicators
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -21,8 +21,8 @@ class Loss(Storable, ABC):
 
     A subclass needs only :meth:`value` and :meth:`gradient`. The starting score and the step
     lengths are then found numerically, which is exact for a convex loss and finds a local minimum
-    of any other. Adding :meth:`hessian` allows ``step="newton"``. These three must treat each row
-    by itself, since they may be given any part of the rows, on several threads at once.
+    of any other. With :meth:`hessian` as well, the built-in trees take Newton steps. These three
+    must treat each row by itself, since they may be given any part of the rows, on several threads.
 
     For regression, ``y`` and ``score`` have shape (n,). For two classes they do too, ``y`` is
     :math:`\pm 1`, and ``predict_proba`` reads the score as log-odds. For K classes both have shape
@@ -103,13 +103,26 @@ class Loss(Storable, ABC):
         return self
 
     def _least_curvature(self, y: np.ndarray, weights: np.ndarray) -> float:
-        """The floor on a leaf's sum of second derivatives, without which Newton steps explode."""
-        return _LEAST_CURVATURE * min(1.0, float(weights.mean()))
+        """The floor on a leaf's sum of second derivatives, for rows of weight 1.
+
+        Without it, Newton steps that have no penalty explode.
+        """
+        return _LEAST_CURVATURE
+
+    def _default_penalty(self, y: np.ndarray, start: np.ndarray, weights: np.ndarray) -> float:
+        """The default lambda for rows of weight 1: an average row's curvature at the start."""
+        curvatures = np.reshape(self.hessian(y, start), (len(y), -1)).mean(axis=1)
+        return max(0.0, float(np.average(curvatures, weights=weights)))
 
     def _leaf_rule(
-        self, y: np.ndarray, score: np.ndarray, weights: np.ndarray, residuals: np.ndarray
+        self,
+        y: np.ndarray,
+        score: np.ndarray,
+        weights: np.ndarray,
+        residuals: np.ndarray,
+        floor: float,
     ) -> LeafRule:
-        """How one round sets the leaves of its trees."""
+        """How one round sets the leaves of its trees. ``floor`` is for a leaf's curvature."""
         return partial(self._leaf_values, y, score, weights)
 
     def _leaf_values(

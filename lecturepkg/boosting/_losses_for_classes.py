@@ -18,10 +18,15 @@ class ClassificationLoss(Loss):
             return float(np.log(weights[y > 0].sum()) - np.log(weights[y < 0].sum()))
         return np.log((y.T * weights).sum(axis=1)) - np.log(weights.sum())
 
-    def _leaf_rule(self, y: Array, score: Array, weights: Array, residuals: Array) -> LeafRule:
+    def _default_penalty(self, y: Array, start: Array, weights: Array) -> float:
+        # A rare class has next to no curvature, and that is where the penalty is needed most.
+        return 1.0
+
+    def _leaf_rule(
+        self, y: Array, score: Array, weights: Array, residuals: Array, floor: float
+    ) -> LeafRule:
         """One Newton step, since in a leaf of one class the exact minimiser is infinite."""
         hessians = self.hessian(y, score).reshape(len(y), -1).T
-        floor = self._least_curvature(y, weights)
 
         def newton_steps(leaves: Array, n_nodes: int, k: int) -> Array:
             pull = np.bincount(leaves, weights * residuals[k], n_nodes)

@@ -274,6 +274,10 @@ class PoissonLoss(RegressionLoss):
         # The second derivative has the units of y.
         return super()._least_curvature(y, weights) * self._mean(y, weights)
 
+    def _default_penalty(self, y: Array, start: Array, weights: Array) -> float:
+        # One event, in whatever units the events are counted.
+        return float(y[y > 0].min(initial=y.max()))
+
     def _leaf_values(
         self, y: Array, score: Array, weights: Array, leaves: Array, n_nodes: int, k: int
     ) -> Array:

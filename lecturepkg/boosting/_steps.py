@@ -36,7 +36,9 @@ def leaf_step(
     trees: Trees, loss: Loss, residuals: np.ndarray, batch: Batch
 ) -> tuple[list[Term], float]:
     """Fit the residuals, keep the tree's splits, and let each leaf take its own step."""
-    leaf_values = loss._leaf_rule(batch.y, batch.score, batch.weights, residuals)
+    leaf_values = loss._leaf_rule(
+        batch.y, batch.score, batch.weights, residuals, trees.least_curvature
+    )
 
     def make_term(k: int) -> Term:
         tree, leaves = trees.grow(k, residuals[k], batch.weights, batch)
@@ -54,17 +56,17 @@ def newton_step(
     hessians = derivative(loss.hessian, batch, trees.team)
     if hessians.min() < 0:
         raise ValueError(
-            f"step='newton' needs a convex loss, but the hessian of {type(loss).__name__} "
+            f"Newton steps need a convex loss, but the hessian of {type(loss).__name__} "
             "is negative on some rows. Use step='leaf' or 'line'."
         )
     row_weights = read_only(batch.weights)
-    unit_weights = (row_weights == 1).all()
+    unit_weights = batch.copies is None and (row_weights == 1).all()
 
     def make_term(k: int) -> Term:
         targets, weights = _newton_problem(residuals[k], hessians[k], row_weights)
         tree, leaves = trees.grow(k, targets, weights, batch)
         # Splits respect the floor on curvature, but a tree that is only a root may lie below it.
-        floored = np.minimum((tree.weighted_n_node_samples + trees.l2) / trees.min_leaf_weight, 1)
+        floored = np.minimum((tree.weighted_n_node_samples + trees.l2) / trees.least_curvature, 1)
         if unit_weights:
             W = tree.n_node_samples
         else:
@@ -124,19 +126,25 @@ _STEPS: dict[str, Step] = {"line": line_step, "leaf": leaf_step, "newton": newto
 
 def choose_step(name: str, loss: Loss, y: np.ndarray, *, built_in_trees: bool) -> Step:
     """The step of this name, if it makes sense with the other two choices."""
+    no_curvature = _why_no_curvature(loss, y)
     if check_choice("step", name, ("auto", *_STEPS)) == "auto":
-        name = "leaf" if built_in_trees else "line"
+        name = "line" if not built_in_trees else "leaf" if no_curvature else "newton"
     if name != "line" and not built_in_trees:
         raise ValueError(
             f"step={name!r} sets the value of each leaf, so it needs the built-in trees. "
             "Use estimator=None, or step='line'."
         )
-    if name == "newton":
-        try:
-            loss.hessian(y, np.zeros_like(y))
-        except NotImplementedError as reason:
-            raise ValueError(
-                f"step='newton' divides by the second derivative, but {reason}. "
-                "Use step='leaf' or 'line'."
-            ) from None
+    if name == "newton" and no_curvature:
+        raise ValueError(
+            f"step='newton' divides by the second derivative, but {no_curvature}. "
+            "Use step='leaf' or 'line'."
+        )
     return _STEPS[name]
+
+
+def _why_no_curvature(loss: Loss, y: np.ndarray) -> str | None:
+    try:
+        loss.hessian(y, np.zeros_like(y))
+    except NotImplementedError as reason:
+        return str(reason) or "the loss has none"
+    return None

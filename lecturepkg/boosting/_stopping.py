@@ -1,25 +1,9 @@
-"""Early stopping: choosing the validation rows, and tracking their loss."""
+"""Early stopping: tracking the loss of the held-out rows."""
 
 import numpy as np
 
 from .._base.types import Table
-from .._runtime.seeds import make_generator
 from ._scores import Scores
-
-
-def rows_to_hold_out(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """A mask of about this fraction of each stratum. Each keeps at least one training row."""
-    held_out = np.zeros(len(strata), dtype=bool)
-    generator = make_generator(seed)
-    for stratum in np.unique(strata):
-        rows = generator.permutation(np.flatnonzero(strata == stratum))
-        held_out[rows[: min(round(fraction * len(rows)), len(rows) - 1)]] = True
-    if not held_out.any():
-        raise ValueError(
-            f"validation_fraction={fraction} of n_samples={len(strata)} holds out no row. "
-            "Raise it, or set n_iter_no_change=None."
-        )
-    return held_out
 
 
 class EarlyStopping:

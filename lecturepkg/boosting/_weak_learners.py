@@ -16,6 +16,9 @@ from .._tables import schema_of
 from ..trees import StumpClassifier
 from ..trees.engine import StumpSearch, stump_like
 
+# However many rows a table of counts stands for, a resample need not be longer than this.
+_MOST_DRAWN = 100_000
+
 
 class StumpLearner:
     """Stumps of least weighted error, on inputs that are binned once."""
@@ -25,11 +28,12 @@ class StumpLearner:
         X: Matrix,
         truth: np.ndarray,
         weights: np.ndarray,
+        copies: np.ndarray | None,
         template: StumpClassifier,
         team: ThreadTeam,
     ) -> None:
         categorical = schema_of(template).coded
-        self._search = StumpSearch(X, truth, weights, template.max_bins, categorical, team)
+        self._search = StumpSearch(X, truth, weights, template.max_bins, categorical, team, copies)
         self._template = template
         self.order = self._search.order
 
@@ -47,6 +51,7 @@ class AnyLearner:
         classes: np.ndarray,
         truth: np.ndarray,
         weights: np.ndarray,
+        copies: np.ndarray | None,
         estimator: Learner,
     ) -> None:
         check_member(estimator, "classifier")
@@ -59,6 +64,8 @@ class AnyLearner:
         self.order = np.arange(len(truth))
         # Members get weights of this total. With a total of 1, a penalty would count n times more.
         self._total_weight = weights.sum()
+        n_copies = len(truth) if copies is None else int(copies.sum())
+        self._n_drawn = min(n_copies, max(len(truth), _MOST_DRAWN))
 
     def fit(self, weights: np.ndarray, seed: int) -> tuple[Model, np.ndarray]:
         self._round += 1
@@ -67,7 +74,7 @@ class AnyLearner:
         if self._takes_weights:
             sample = {"sample_weight": weights * self._total_weight}
         else:
-            sample = {"rows": make_generator(seed).choice(len(weights), len(weights), p=weights)}
+            sample = {"rows": make_generator(seed).choice(len(weights), self._n_drawn, p=weights)}
         labels = self._classes[self._truth]
         member = fit_member(self._estimator, self._X, labels, name=name, seed=seed, **sample)
         return member, member_votes(member, self._X, self._classes, name=name) != self._truth

@@ -46,7 +46,7 @@ class Poisson(Loss):
 def test_squared_error_matches_scikit_learn(step, weighted):
     X, y, w = sample()
     w = w if weighted else None
-    ours = GradientBoostingRegressor(step=step, max_bins=None).fit(X, y, w)
+    ours = GradientBoostingRegressor(step=step, l2_regularization=0, max_bins=None).fit(X, y, w)
     theirs = ensemble.GradientBoostingRegressor(random_state=0).fit(X, y, w)
     assert_allclose(ours.predict(X), theirs.predict(X), rtol=0, atol=1e-6)
     assert_allclose(2 * ours.train_loss_, theirs.train_score_)
@@ -59,7 +59,7 @@ def test_leaf_steps_for_classes_match_scikit_learn(loss, edges):
     X, y, w = sample()
     labels = np.digitize(y, edges)
     settings = {"loss": loss, "n_estimators": 20, "min_samples_leaf": 10}
-    ours = GradientBoostingClassifier(max_bins=None, **settings).fit(X, labels, w)
+    ours = GradientBoostingClassifier(step="leaf", max_bins=None, **settings).fit(X, labels, w)
     theirs = ensemble.GradientBoostingClassifier(random_state=0, **settings).fit(X, labels, w)
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-9)
 
@@ -164,7 +164,9 @@ def test_the_score_is_the_sum_of_its_published_terms(seed, step, edges, subsampl
 
 def test_newton_steps_for_k_classes_are_damped():
     X, y = [[0], [0], [1], [1]], [0, 1, 2, 2]
-    model = GradientBoostingClassifier(step="newton", init="zero", n_estimators=1, learning_rate=1)
+    model = GradientBoostingClassifier(
+        l2_regularization=0, init="zero", n_estimators=1, learning_rate=1
+    )
     # At p = 1/3 the step is (2/3) (share - 1/3) / (2/9).
     assert_allclose(model.fit(X, y).decision_function([[0], [1]]), [[0.5, 0.5, -1], [-1, -1, 2]])
 
@@ -257,7 +259,8 @@ def test_a_step_that_overshoots_is_shortened(step, loss, rate):
 
 def test_poisson_loss_predicts_means_and_refuses_negative_counts():
     X, y = [[0], [0], [1], [1], [2], [2]], np.array([0, 0, 1, 4, 30, 50])
-    model = GradientBoostingRegressor(loss="poisson", n_estimators=1, learning_rate=1).fit(X, y)
+    model = GradientBoostingRegressor(loss="poisson", step="leaf", n_estimators=1, learning_rate=1)
+    model.fit(X, y)
     assert_allclose(model.predict([[0], [1], [2]]), [y.mean() / np.e, 2.5, 40])
     assert_array_equal(next(model.staged_predict(X)), model.predict(X))
     assert 2 * model.train_loss_[0] == pytest.approx(mean_poisson_deviance(y, model.predict(X)))
@@ -271,14 +274,15 @@ def test_newton_steps_for_counts_match_scikit_learn_in_any_units(unit):
     X, y, _ = sample(decimals=1)
     counts = np.random.default_rng(0).poisson(np.exp(y / 2))
     settings = {"loss": "poisson", "max_depth": 3, "min_samples_leaf": 20}
-    ours = GradientBoostingRegressor(step="newton", n_estimators=10, **settings)
-    theirs = ensemble.HistGradientBoostingRegressor(max_iter=10, **settings).fit(X, counts)
+    ours = GradientBoostingRegressor(n_estimators=10, **settings)
+    theirs = ensemble.HistGradientBoostingRegressor(max_iter=10, l2_regularization=1, **settings)
+    theirs.fit(X, counts)
     assert_allclose(ours.fit(X, unit * counts).predict(X) / unit, theirs.predict(X), rtol=1e-5)
 
 
 def test_importances_match_scikit_learn():
     X, y, _ = sample()
     settings = {"n_estimators": 10, "min_samples_leaf": 20}
-    ours = GradientBoostingRegressor(max_bins=None, **settings).fit(X, y)
+    ours = GradientBoostingRegressor(l2_regularization=0, max_bins=None, **settings).fit(X, y)
     theirs = ensemble.GradientBoostingRegressor(**settings).fit(X, y)
     assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)

@@ -98,7 +98,7 @@ def test_max_features_sets_the_chance_of_seeing_the_best_input(drawn):
 
 
 @pytest.mark.parametrize("kind", [GradientBoostingClassifier, AdaBoostClassifier])
-@pytest.mark.parametrize("class_weight", ["balanced", {2: 5.0}])
+@pytest.mark.parametrize("class_weight", ["balanced", {2: 4.5}])
 def test_class_weights_are_row_weights(kind, class_weight):
     X, y, _ = sample()
     labels = np.digitize(y, [0, 1.5])
