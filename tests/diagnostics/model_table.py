@@ -55,8 +55,8 @@ MODELS = {
     "Our trees": OUR_TREE,
     "Our bagging of trees": of_trees(bagging, "Bagging", OUR_TREE),
     "Our random forests": pair(bagging, "RandomForest", **FEW),
-    'Our forests with `voting="soft"`': lambda kind, depth: (
-        bagging.RandomForestClassifier(max_depth=depth, voting="soft", **FEW)
+    'Our forests with `voting="hard"`': lambda kind, depth: (
+        bagging.RandomForestClassifier(max_depth=depth, voting="hard", **FEW)
         if kind == "Classifier"
         else None
     ),

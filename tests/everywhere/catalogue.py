@@ -65,9 +65,9 @@ def make(name, **settings):
     return estimator.set_params(**seed | settings)
 
 
-def data(classes, n_rows=80):
+def data(classes, n_rows=80, seed=0):
     """Small whole numbers, which every dtype holds exactly. The column "flag" is 0 or 1."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.integers(0, 20, (n_rows, 8)), columns=["dose", "age", *"abcdef"])
     X = X.assign(flag=rng.integers(0, 2, n_rows)).astype(float)
     y = X["dose"] + X["age"] + 3 * X["flag"] + rng.integers(-4, 5, n_rows)

@@ -23,7 +23,7 @@ from tests.everywhere.catalogue import ESTIMATORS, data, make, result
 @cache
 def model(name, named):
     # Other rows than those that it is asked about.
-    X, y = data(classes=True, n_rows=81)
+    X, y = data(classes=True, seed=1)
     return make(name).fit(X if named else X.to_numpy(), y)
 
 

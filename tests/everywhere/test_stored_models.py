@@ -56,7 +56,6 @@ def assert_answers(model, form, expected):
         assert_same(found[name], expected[name], f"{name} of {model!r} on {form}")
 
 
-@pytest.mark.filterwarnings("ignore:predict_proba gives the shares")
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimators_answer_as_they_did_and_refit(stored, name):
     estimators = [case for case in stored["estimators"] if type(case[0]).__name__ == name]
@@ -69,7 +68,7 @@ def test_estimators_answer_as_they_did_and_refit(stored, name):
         again = pickle.loads(pickle.dumps(model))
         assert_answers(again, form, expected)
         # A new fit leaves nothing of the old way of reading.
-        X, y = cases.rows(model, form)
+        X, y = cases.rows(model, "frame" if form == "numeric categories" else form)
         with warnings.catch_warnings(action="ignore"):
             fresh = output(clone(model).fit(X, y), X)
             assert_same(output(again.fit(X, y), X), fresh, f"{model!r} refitted on {form}")
