@@ -25,9 +25,9 @@ from .._tables import (
 from ._fitting.group_fits import (
     GroupFit,
     Running,
+    check_determined,
     check_regressor,
     fit_groups,
-    warn_if_undetermined,
 )
 from ._fitting.groups import Groups, from_labels
 from ._held_out import BUILT_IN, built_in_residuals
@@ -196,7 +196,7 @@ def _run_built_in(
     if wanted - {"pooled", "shrunk"}:
         # A member sees only its own group, so one fit of it serves every fold.
         fits = fit_groups(estimator, X, y, division, seeds, **running)
-        warn_if_undetermined(fits, division, X, column_names(given, count_columns(X) or 0))
+        check_determined(fits, division, X, column_names(given, count_columns(X) or 0))
     folds = list(enumerate(seeds))
     shared = (wanted, estimator, fits, X, y, division.codes)
     return list(run_members(built_in_residuals, folds, *shared, label="folds", **running))

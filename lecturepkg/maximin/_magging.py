@@ -14,7 +14,7 @@ from .._base.simplex import NearestPoint, combine
 from .._base.storing import Estimator
 from .._base.types import Labels, Learner, Table, Targets
 from .._members import accepting_input_of, member_numbers
-from .._runtime.seeds import Seed, draw_seeds, make_generator
+from .._runtime.seeds import Seed, draw_seeds
 from .._tables import (
     RegressorMixin,
     as_targets,
@@ -27,17 +27,17 @@ from .._tables import (
 from ._criteria import CRITERIA, best_mixture
 from ._fitting.group_fits import (
     Geometry,
+    check_determined,
     check_regressor,
     fit_groups,
     geometry_of,
     linear_values,
     numeric,
-    warn_if_undetermined,
 )
 from ._fitting.groups import Groups, from_blocks, from_labels, from_subsamples
 from ._inference.evidence import gather_evidence, refusal
 from ._inference.heterogeneity import heterogeneity_pvalue
-from ._inference.intervals import sampling_interval
+from ._inference.intervals import confidence_intervals
 
 
 class MaggingRegressor(RegressorMixin, Estimator):
@@ -62,9 +62,10 @@ class MaggingRegressor(RegressorMixin, Estimator):
     Parameters
     ----------
     estimator : regressor, optional
-        The member, which is cloned for each group. ``None`` is least squares with an intercept,
-        with a warning that names any group whose slopes are not determined. Use ridge or the lasso
-        for wide data. The members get rows of your own table, so a pipeline may encode its text.
+        The member, which is cloned for each group. ``None`` is least squares with an intercept.
+        It refuses a group that cannot determine a slope which the others can, as when a column is
+        constant in it: use ridge or the lasso then, and for wide data. The members get rows of
+        your own table, so a pipeline may encode its text.
     criterion : {"maximin", "regret"}
         ``"regret"`` takes the centre of the smallest ball round the members instead, as
         :func:`minimax_regret` does. It does not shrink, and may harm a group with a weak signal.
@@ -78,7 +79,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
         The rows in a subsample, ``n // n_groups`` by default. For blocks it overrides ``n_groups``:
         there are ``n // group_size`` of them, which share the rows left over.
     random_state : int, optional
-        Seeds the subsamples, the members and :meth:`conf_int`.
+        Seeds the subsamples and the members.
     n_jobs : int, optional
         Members fitted at once, through joblib. The result does not depend on it.
     verbose : bool
@@ -174,7 +175,7 @@ class MaggingRegressor(RegressorMixin, Estimator):
         fits = fit_groups(
             self.estimator, X, y, division, seeds, n_jobs=self.n_jobs, verbose=self.verbose
         )
-        warn_if_undetermined(fits, division, X, schema_of(self).labels)
+        check_determined(fits, division, X, schema_of(self).labels)
         geometry = geometry_of(fits, X, division.codes)
         mixture = best_mixture(geometry.points, geometry.identities, self._criterion)
 
@@ -225,20 +226,22 @@ class MaggingRegressor(RegressorMixin, Estimator):
             raise AttributeError(f"There is no heterogeneity_pvalue_: {self._evidence.no_test}")
         return heterogeneity_pvalue(self._evidence.moments)
 
-    def conf_int(self, alpha: float = 0.05, *, n_draws: int = 500) -> pd.DataFrame:
-        """An interval for each slope of the true effect, by :prf:ref:`alg-mag-interval`.
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """An interval for each slope of the true effect, by :prf:ref:`thm-mag-interval`.
 
-        Unlike the bootstrap, it allows for doubt about which groups have weight. With a few
-        groups it is wider than its level needs; with more than 12 it can be too short, and warns.
-        It takes the rows to be independent, with one noise level in each group. It is about these
-        groups, and not about others that might have been sampled.
+        It joins the ordinary intervals of all the weights that the data do not reject as optimal.
+        So unlike the bootstrap it keeps its level where groups are about to gain or lose weight,
+        and there it is wider than its level needs. Like the intervals of least squares, it takes
+        the rows to be independent, with one noise level in each group. It is about these groups,
+        and not about others that might have been sampled.
+
+        Each end is found by a search among the weights, so the time is proportional to the number
+        of columns. Nothing is random.
 
         Parameters
         ----------
         alpha : float
-            Each interval, taken alone, aims to miss with at most this probability.
-        n_draws : int
-            How many plausible sets of weights to try. ``random_state`` seeds them.
+            Each interval, taken alone, misses with at most this probability in large samples.
 
         Returns
         -------
@@ -249,7 +252,8 @@ class MaggingRegressor(RegressorMixin, Estimator):
         ------
         ValueError
             Unless the members are least squares, fitted to at most 50 disjoint groups that each
-            determine their slopes and have at least p + 2 rows. The message says which fails.
+            determine their slopes and have at least p + 2 rows, which are not copies of each other.
+            The message says which fails.
 
         Examples
         --------
@@ -259,17 +263,13 @@ class MaggingRegressor(RegressorMixin, Estimator):
         >>> X = rng.normal(size=(400, 2))
         >>> site = np.repeat(["north", "south"], 200)
         >>> y = 2 * X[:, 0] + np.where(site == "north", 3, -1) * X[:, 1] + rng.normal(size=400)
-        >>> table = MaggingRegressor(random_state=0).fit(X, y, groups=site).conf_int()
+        >>> table = MaggingRegressor().fit(X, y, groups=site).conf_int()
         >>> (table["lower"] > 0).to_dict()
         {'x0': True, 'x1': False}
         """
         check_is_fitted(self)
         alpha = check_real("alpha", alpha, 0, 1, "()")
-        n_draws = check_integer("n_draws", n_draws, high=10_000)
-        rng = make_generator(self.random_state)
-        lower, upper = sampling_interval(
-            self._evidence, self.weights_, self._criterion, alpha, n_draws, rng
-        )
+        lower, upper = confidence_intervals(self._evidence, self.weights_, self._criterion, alpha)
         columns = {"lower": lower, "estimate": self.coef_, "upper": upper}
         return pd.DataFrame(columns, pd.Index(schema_of(self).labels, tupleize_cols=False))
 

@@ -219,13 +219,26 @@ def test_an_undetermined_group_is_named(estimator, fault):
     else:
         X[groups == 1, 1] = 0.1 if "constant" in fault else 2 * X[groups == 1, 0]
     frame = pd.DataFrame(X, columns=list("abc"))
-    with pytest.warns(UserWarning, match=f"group 'west'.*{fault}.*penalised") as caught:
+    MaggingRegressor(Ridge()).fit(frame, y, labels)
+    message = f"group 'west'.*{fault}.*penalised"
+    if estimator is None:
+        with pytest.raises(ValueError, match=message):
+            MaggingRegressor().fit(frame, y, labels)
+        return
+    with pytest.warns(UserWarning, match=message) as caught:
         model = MaggingRegressor(estimator).fit(frame, y, labels)
     assert caught[0].filename == __file__
     west = labels == "west"
     best = LinearRegression().fit(X[west], y[west]).predict(X[west])
     assert_allclose(model.estimators_[1].predict(frame[west]), best)
-    MaggingRegressor(Ridge()).fit(frame, y, labels)
+
+
+def test_slopes_that_no_group_determines_change_no_prediction():
+    X, y, groups = sites()
+    padded = np.column_stack([X, groups, X[:, 0] - X[:, 1]])
+    with pytest.warns(UserWarning, match="shortest solution"):
+        model = MaggingRegressor().fit(padded, y, groups)
+    assert_allclose(model.predict(padded), MaggingRegressor().fit(X, y, groups).predict(X))
 
 
 def test_groups_of_one_row_warn_twice():

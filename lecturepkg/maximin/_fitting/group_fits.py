@@ -1,6 +1,7 @@
 """A regressor for each group, and the geometry of their predictions."""
 
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import NamedTuple, TypeAlias, TypedDict, Unpack
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..._base.types import Learner, Table
 from ..._members import check_member, fit_member, member_numbers, run_members
 from ..._tables import as_matrix, count_columns, count_rows, take_rows
 from .groups import Groups
-from .least_squares import GroupMoments, fit_least_squares
+from .least_squares import GroupMoments, fit_least_squares, joint_rank
 from .scatter import chunks, stacked_root, within_root
 
 GROUPS_BY_FITTED_VALUES = Limit(
@@ -188,28 +189,45 @@ def geometry_of(fits: Sequence[GroupFit], X: Table, codes: np.ndarray | None) ->
         return Geometry(slopes @ root.T, slopes @ centre, slopes, root.T @ root, origin)
 
 
-def warn_if_undetermined(
+def check_determined(
     fits: Sequence[GroupFit], groups: Groups, X: Table, columns: list[Hashable]
 ) -> None:
-    """Name the groups in which least squares has more than one solution, and say why."""
-    short = [
-        b
-        for b, fit in enumerate(fits)
+    """Refuse default members whose predictions in the other groups would be arbitrary.
+
+    If every group leaves the same slopes undetermined, as a full set of dummies does, all the
+    solutions predict alike within the groups. That only draws a warning, as do a user's members.
+    """
+    ranks = [
+        getattr(fit.estimator, "rank_", len(columns))
         if isinstance(fit.estimator, LinearRegression)
-        and getattr(fit.estimator, "rank_", len(columns)) < len(columns)
+        else len(columns)
+        for fit in fits
     ]
-    if not short:
+    if min(ranks) == len(columns):
         return
+    remedy = "Use larger groups, fewer columns, or a penalised estimator such as estimator=Ridge()."
+    if moments := [fit.moments for fit in fits if fit.moments]:
+        needed = joint_rank(moments)
+        if min(ranks) < needed:
+            short = np.flatnonzero(np.array(ranks) < needed)
+            varies = np.any([group.root.any(axis=0) for group in moments], axis=0)
+            raise ValueError(f"{_undetermined(short, groups, X, columns, varies)} {remedy}")
+    short = np.flatnonzero(np.array(ranks) < len(columns))
+    fault = _undetermined(short, groups, X, columns, np.ones(len(columns), bool))
+    warn(f"{fault} The shortest solution is used. {remedy}")
+
+
+def _undetermined(
+    short: np.ndarray, groups: Groups, X: Table, columns: list[Hashable], suspects: np.ndarray
+) -> str:
+    """Name the groups of too low a rank, and the cause in the first, among the suspect columns."""
     rows = groups.rows[short[0]]
     if len(rows) <= len(columns):
         reason = f"it has {len(rows)} rows for {len(columns)} slopes and an intercept"
-    elif (constant := np.flatnonzero(np.ptp(numeric(take_rows(X, rows)), axis=0) == 0)).size:
-        reason = f"column {listed(columns[j] for j in constant)} is constant in it"
+    elif (constant := suspects & (np.ptp(numeric(take_rows(X, rows)), axis=0) == 0)).any():
+        reason = f"column {listed(compress(columns, constant))} is constant in it"
     else:
         reason = "its columns are collinear"
-    others = f" Nor those of group {listed(groups.names[short[1:]])}." if short[1:] else ""
-    warn(
-        f"Least squares cannot determine the slopes of group {listed([groups.names[short[0]]])}: "
-        f"{reason}.{others} The shortest solution is used. Use larger groups, fewer columns, or a "
-        "penalised estimator such as estimator=Ridge().",
-    )
+    others = f" Nor those of group {listed(groups.names[short[1:]])}." if len(short) > 1 else ""
+    first = listed([groups.names[short[0]]])
+    return f"Least squares cannot determine the slopes of group {first}: {reason}.{others}"

@@ -1,5 +1,6 @@
 """The default member: least squares that does not depend on the variables' units."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,13 @@ class GroupMoments(NamedTuple):
     def freedom(self) -> int:
         """The residuals' degrees of freedom."""
         return self.size - self.rank - 1
+
+
+def joint_rank(groups: Sequence[GroupMoments]) -> int:
+    """The number of directions in which the inputs vary within some group."""
+    root = np.vstack([group.root for group in groups])
+    scale = np.hypot.reduce(root, axis=0, initial=0.0)
+    return int(np.linalg.matrix_rank(root / np.where(scale > 0, scale, 1), rtol=COLLINEAR))
 
 
 def fit_least_squares(

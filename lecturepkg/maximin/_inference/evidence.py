@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 from ..._base.limits import Limit
 from ..._base.messages import listed
 from ..._base.types import Learner, Table
+from ..._tables import refuse_copied_rows
 from .._fitting.group_fits import Geometry, GroupFit, numeric
 from .._fitting.groups import Groups
 from .._fitting.least_squares import GroupMoments, fit_least_squares
@@ -59,6 +60,11 @@ def gather_evidence(
         return refusal("X is sparse or has over 500 columns. Pass fewer columns, as a dense table.")
 
     X = numeric(X)
+    try:
+        refuse_copied_rows(X, y, "Drop the copies.")
+    except ValueError as copies:
+        # The fit itself is right, so the refusal waits until a test or an interval is asked for.
+        return refusal(str(copies))
     moments = [
         fit.moments or fit_least_squares(rows, X, y)[1]
         for fit, rows in zip(fits, groups.rows, strict=True)

@@ -1,148 +1,147 @@
-"""Intervals for the combined slopes, by Guo's sampling method (:prf:ref:`alg-mag-interval`).
+"""Intervals for the combined slopes, by inverting a test (:prf:ref:`thm-mag-interval`).
 
-Gamma holds the groups' inner products, and the weights depend on nothing else. They are not a
-smooth function of it, so we draw many plausible Gammas and join the intervals of all their weights.
+For fixed weights the slopes have an ordinary interval. The weights are not known, so we join the
+intervals of all those that are *plausible*: that pass the tests of ``conditions``.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import ndtri, stdtrit
+from scipy.optimize import minimize
+from scipy.special import ndtri
 
-from ..._base.messages import warn
-from .._criteria import best_mixture
-from .._fitting.least_squares import GroupMoments
+from .conditions import Conditions, Estimate, slope_spread, student_factor
 from .evidence import INTERVAL_GROUPS, Evidence
 
-# Guo's constants. The floor is in units of the variance of y.
-_WIDENING = 0.2
-_REJECTED = 0.01
-_LEAST_EIGENVALUE = 0.001
-# Past this, coverage falls below its level in the design of benchmarks/maximin_inference.py.
-_MOST_TRUSTED_GROUPS = 12
+# A function of the weights that returns its value and its gradient.
+Objective: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+# The share of alpha that is spent on the chance of rejecting the true weights.
+_SHARE_FOR_WEIGHTS = 0.2
+# The number of starts from which each end of an interval is sought.
+_STARTS = 5
+# A search may end this far outside the set, in units of a typical slack.
+_TOLERANCE = 1e-4
 
 
-def sampling_interval(
-    evidence: Evidence,
-    own_weights: np.ndarray,
-    criterion: str,
-    alpha: float,
-    n_draws: int,
-    rng: np.random.Generator,
+def joined_intervals(
+    weights: np.ndarray, slopes: np.ndarray, errors: np.ndarray, z: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the union, over the rows w of weights, of w'slopes ± z sqrt(sum w^2 errors^2).
+
+    See :prf:ref:`thm-mag-interval`.
+    """
+    centres = weights @ slopes
+    margins = z * np.sqrt(weights**2 @ errors**2)
+    return np.min(centres - margins, axis=0), np.max(centres + margins, axis=0)
+
+
+def confidence_intervals(
+    evidence: Evidence, own_weights: np.ndarray, criterion: str, alpha: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lower and upper ends for each slope."""
     if evidence.no_interval:
         raise ValueError(f"There is no interval: {evidence.no_interval}")
     groups = evidence.moments
-    INTERVAL_GROUPS.check(len(groups), "groups")
-    if len(groups) > _MOST_TRUSTED_GROUPS:
-        warn(
-            f"With {len(groups)} groups the intervals may miss more often than alpha: the draws "
-            f"cannot reach all plausible weights. Merge groups into at most {_MOST_TRUSTED_GROUPS}."
-        )
+    B = INTERVAL_GROUPS.check(len(groups), "groups")
     assert evidence.fitted is not None
-    spreads = [slope_spread(group) for group in groups]
-    Gamma, V = estimate_gamma(groups, spreads, evidence.fitted)
-    draws = draw_gammas(Gamma, V, min(group.size for group in groups), n_draws, rng)
-    # With the fit's own weights among them, the interval always holds the estimate.
-    weights = np.vstack([own_weights, weights_of_draws(draws, criterion)])
-
+    delta = _SHARE_FOR_WEIGHTS * alpha if B > 1 else 0.0
+    tail = (alpha - delta) / 2
+    z = -ndtri(tail)
     slopes = np.array([group.slopes for group in groups])
-    errors = np.hypot.reduce(spreads, axis=2, initial=0.0)
-    # The noise is estimated too, so each group gets Student's quantile in place of the normal one.
-    freedom = np.array([group.freedom for group in groups])
-    errors *= (stdtrit(freedom, alpha / 2) / ndtri(alpha / 2))[:, None]
-    return joined_intervals(weights, slopes, errors, alpha)
+    errors = np.array([np.hypot.reduce(slope_spread(each), axis=1, initial=0.0) for each in groups])
+    errors *= [[student_factor(group.freedom, tail)] for group in groups]
+
+    # With the fit's own weights among them, the interval always holds the estimate.
+    weights = [own_weights]
+    if B > 1:
+        search = Search(Conditions(groups, evidence.fitted, criterion, delta / B), own_weights)
+        for a, s in zip(slopes.T, errors.T, strict=True):
+            weights += [search.highest_end(a, z * s), search.highest_end(-a, z * s)]
+    return joined_intervals(np.array(weights), slopes, errors, z)
 
 
-def slope_spread(group: GroupMoments) -> np.ndarray:
-    """L with L L' = s^2 (X'X)^-1, the covariance of the group's slopes."""
-    p = len(group.slopes)
-    return np.sqrt(group.rss / group.freedom) * solve_triangular(group.root[:p], np.eye(p))
+class Search:
+    """Finds extreme points of the set of plausible weights.
+
+    The set is not convex, so a search may end at a local extreme. Each end is therefore sought
+    from several starts, among the plausible weights that give most to one group.
+    """
+
+    def __init__(self, conditions: Conditions, own_weights: np.ndarray) -> None:
+        B = len(own_weights)
+        self._conditions = conditions
+        self._unit = float(np.abs(conditions.slack(np.full(B, 1 / B)).value).mean())
+        self._last: tuple[bytes, Estimate] | None = None
+        corners = filter(self.is_plausible, map(self._most_weight_on, np.eye(B)))
+        starts = np.array([_stationary_weights(conditions, own_weights), *corners])
+        self._starts = starts[np.unique(starts.round(4) + 0.0, axis=0, return_index=True)[1]]
+
+    def is_plausible(self, w: np.ndarray) -> bool:
+        """Whether the weights pass every group's test."""
+        return bool(self._slack(w).value.min() >= -_TOLERANCE)
+
+    def highest_end(self, a: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        """The plausible weights at which w'a + sqrt(sum w^2 margins^2) is greatest."""
+        unit = np.ptp(a) + margins.max() or 1.0
+        a, variances = (a - a.mean()) / unit, (margins / unit) ** 2
+
+        def negated(w: np.ndarray) -> tuple[float, np.ndarray]:
+            margin = np.sqrt(w**2 @ variances)
+            return -(w @ a + margin), -(a + w * variances / (margin or 1.0))
+
+        starts = sorted(self._starts, key=lambda w: negated(w)[0])[:_STARTS]
+        ends = [self._minimise(negated, start) for start in starts]
+        return min([*starts, *filter(self.is_plausible, ends)], key=lambda w: negated(w)[0])
+
+    def _most_weight_on(self, vertex: np.ndarray) -> np.ndarray:
+        if self.is_plausible(vertex):
+            return vertex
+        return self._minimise(lambda w: (-w @ vertex, -vertex), vertex)
+
+    def _minimise(self, objective: Objective, start: np.ndarray) -> np.ndarray:
+        tests = {
+            "type": "ineq",
+            "fun": lambda w: self._slack(w).value,
+            "jac": lambda w: self._slack(w).jacobian,
+        }
+        return _minimise_on_simplex(objective, start, tests)
+
+    def _slack(self, w: np.ndarray) -> Estimate:
+        # SciPy asks for the values and the derivatives in separate calls.
+        if self._last is None or self._last[0] != w.tobytes():
+            self._last = w.tobytes(), self._conditions.slack(w)
+        value, jacobian = self._last[1]
+        return Estimate(value / self._unit, jacobian / self._unit)
 
 
-def estimate_gamma(
-    groups: Sequence[GroupMoments], spreads: Sequence[np.ndarray], fitted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Gamma's distinct entries, row by row, and their covariance V, with y scaled to variance 1."""
-    n = sum(group.size for group in groups)
-    unit = np.sqrt(sum(group.total_squares for group in groups) / n) or 1.0
-    # In coordinates in which Sigma is the identity, a group is a point with an error.
-    root = np.linalg.qr(np.vstack([group.root for group in groups]), mode="r") / np.sqrt(n)
-    points = np.array([root @ group.slopes for group in groups]) / unit
-    noise = [root @ spread / unit for spread in spreads]
+def _stationary_weights(conditions: Conditions, start: np.ndarray) -> np.ndarray:
+    """Weights at which no estimated r_c is negative. The fit's own ignore the bias of Gamma."""
+    Gamma = conditions.Gamma
+    offsets = conditions.rho * Gamma.diagonal()
+    unit = np.ptp(Gamma) or 1.0
 
-    b, c = np.triu_indices(len(groups))
-    # Noise makes a point's squared length too large on average, by the sum of its variances.
-    Gamma = points @ points.T - np.diag([np.sum(each**2) for each in noise])
+    def objective(w: np.ndarray) -> tuple[float, np.ndarray]:
+        return w @ (Gamma @ w - offsets) / unit, (2 * Gamma @ w - offsets) / unit
 
-    # Gamma_bc is a mean over the rows of a product of fitted values, so Sigma's error is a mean's.
-    products = (fitted[:, b] / unit) * (fitted[:, c] / unit)
-    V = np.atleast_2d(np.cov(products, rowvar=False)) / n
-    # An error e in group g's point moves Gamma_gc by e . points[c], and Gamma_gg by twice that.
-    for g, each in enumerate(noise):
-        moved = points @ each
-        change = (b == g)[:, None] * moved[c] + (c == g)[:, None] * moved[b]
-        V += change @ change.T
-    return Gamma[b, c], V
+    return _minimise_on_simplex(objective, start)
 
 
-def draw_gammas(
-    Gamma: np.ndarray, V: np.ndarray, smallest_group: int, n_draws: int, rng: np.random.Generator
+def _minimise_on_simplex(
+    objective: Objective,
+    start: np.ndarray,
+    *constraints: dict[str, object],
 ) -> np.ndarray:
-    """Rows of entries from a normal distribution a little wider than V, without its far tails."""
-    D = len(Gamma)
-    V = V + max(_WIDENING * V.diagonal().max(), 1 / smallest_group) * np.eye(D)
-    errors = rng.standard_normal((n_draws, D)) @ np.linalg.cholesky(V).T
-    largest = np.max(np.abs(errors) / np.sqrt(V.diagonal()), axis=1)
-    return Gamma + errors[largest <= ndtri(1 - _REJECTED / (2 * D))]
-
-
-def weights_of_draws(draws: np.ndarray, criterion: str) -> np.ndarray:
-    """The best weights for each draw, once its matrix has been made positive definite."""
-    B = int(np.sqrt(2 * draws.shape[1]))
-    b, c = np.triu_indices(B)
-    Gammas = np.empty((len(draws), B, B))
-    Gammas[:, b, c] = Gammas[:, c, b] = draws
-    values, vectors = np.linalg.eigh(Gammas)
-    points = vectors * np.sqrt(np.maximum(values, _LEAST_EIGENVALUE))[:, None, :]
-    Gammas = points @ points.transpose(0, 2, 1)
-
-    # Many draws give weight to the same groups. So solve one, and try its groups on the others.
-    weights = np.zeros((len(draws), B))
-    waiting = np.arange(len(draws))
-    while waiting.size:
-        first = waiting[0]
-        waiting = waiting[1:]
-        weights[first] = best_mixture(points[first], np.arange(B)[:, None], criterion).weights
-        tried, optimal = _try_groups(Gammas[waiting], np.flatnonzero(weights[first]), criterion)
-        weights[waiting[optimal]] = tried[optimal]
-        waiting = waiting[~optimal]
-    return weights
-
-
-def _try_groups(
-    Gammas: np.ndarray, used: np.ndarray, criterion: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Minimise w'Gamma w - 2 w'd with weight on these groups only, and say where that is best."""
-    d = Gammas.diagonal(axis1=1, axis2=2) * (0.5 if criterion == "regret" else 0.0)
-    # The gradient Gamma w - d is level over the groups in use, and the weights add up to 1.
-    system = np.ones((len(Gammas), len(used) + 1, len(used) + 1))
-    system[:, :-1, :-1] = Gammas[:, used[:, None], used]
-    system[:, -1, -1] = 0.0
-    sides = np.column_stack([d[:, used], np.ones(len(Gammas))])
-    w = np.zeros(d.shape)
-    w[:, used] = np.linalg.solve(system, sides[:, :, None])[:, :-1, 0]
-    gradient = np.einsum("mbc,mc->mb", Gammas, w) - d
-    level = gradient[:, used].min(axis=1, keepdims=True)
-    return w, np.all((w >= 0) & (gradient >= level), axis=1)
-
-
-def joined_intervals(
-    weights: np.ndarray, slopes: np.ndarray, errors: np.ndarray, alpha: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of the union, over the rows w of weights, of w'slopes ± z sqrt(sum w^2 errors^2)."""
-    centres = weights @ slopes
-    margins = -ndtri(alpha / 2) * np.sqrt(weights**2 @ errors**2)
-    return np.min(centres - margins, axis=0), np.max(centres + margins, axis=0)
+    """A local minimum, by sequential quadratic programming."""
+    total = {"type": "eq", "fun": lambda w: w.sum() - 1, "jac": np.ones_like}
+    w = minimize(
+        objective,
+        start,
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, 1)] * len(start),
+        constraints=[total, *constraints],
+        tol=_TOLERANCE / 100,
+    ).x
+    return w / w.sum()

@@ -1,21 +1,25 @@
 """The test of equal slopes, and the intervals. Simulations allow three Monte Carlo errors."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
-from scipy.optimize import minimize
+from scipy.optimize import approx_fprime, minimize
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg.maximin import MaggingRegressor, maximin_effect, minimax_regret
 from lecturepkg.maximin._fitting.least_squares import fit_least_squares
-from lecturepkg.maximin._inference import intervals as _intervals
+from lecturepkg.maximin._inference import intervals
+from lecturepkg.maximin._inference.conditions import Conditions, optimality_conditions
 from lecturepkg.maximin._inference.heterogeneity import heterogeneity_pvalue
 
 SOLVERS = {"maximin": maximin_effect, "regret": minimax_regret}
@@ -76,74 +80,123 @@ def test_without_noise_any_difference_is_certain(second, expected):
     assert model.heterogeneity_pvalue_ == pytest.approx(expected, abs=1e-6)
 
 
-def test_intervals_match_r():
-    r = json.loads((Path(__file__).parent / "reference" / "maximin_interval.json").read_text())
-    slopes = np.array(r["point"])
-    weights = _intervals.weights_of_draws(np.array(r["draws"]), "maximin")
-    ends = _intervals.joined_intervals(weights, slopes, np.array(r["se"]), r["alpha"])
-    assert_allclose(np.transpose(ends), np.squeeze(r["intervals"]), atol=1e-7)
-    (own,) = _intervals.weights_of_draws(np.array(r["Gamma"])[np.triu_indices(2)][None], "maximin")
-    assert_allclose(own, r["weights"], atol=1e-7)
-    assert_allclose(own @ slopes, r["estimate"], atol=1e-7)
+def conditions_of(model, tail=0.01):
+    return Conditions(model._evidence.moments, model._evidence.fitted, model.criterion, tail)
+
+
+@given(st.integers(0, 10**6), st.integers(2, 6), st.sampled_from(list(SOLVERS)))
+def test_the_best_weights_meet_the_conditions_and_others_do_not(seed, B, criterion):
+    rng = np.random.default_rng(seed)
+    betas = rng.normal(size=(B, B))
+    rho = float(criterion == "regret")
+    best = SOLVERS[criterion](betas).weights
+    assert optimality_conditions(best, betas @ betas.T, rho).min() > -1e-9
+    assert optimality_conditions(rng.dirichlet(np.ones(B)), betas @ betas.T, rho).min() < 0
 
 
 @pytest.mark.parametrize("criterion", SOLVERS)
-def test_draws_solved_together_equal_draws_solved_alone(criterion):
-    points = 0.5 + np.random.default_rng(0).normal(size=(60, 4, 6))
-    draws = (points @ points.transpose(0, 2, 1))[:, *np.triu_indices(4)]
-    alone = [SOLVERS[criterion](each).weights for each in points]
-    assert_allclose(_intervals.weights_of_draws(draws, criterion), alone, atol=1e-10)
-
-
-def test_draws_are_widened_and_trimmed():
-    V = np.diag([1.0, 0, 0])
-    for smallest_group, added in [(100, 0.2), (2, 0.5)]:
-        rng = np.random.default_rng(0)
-        draws = _intervals.draw_gammas(np.zeros(3), V, smallest_group, 50_000, rng)
-        assert len(draws) / 50_000 == pytest.approx(0.99, abs=slack(0.01, 50_000))
-        limit = stats.norm.isf(0.01 / 6)
-        assert_allclose(np.abs(draws).max(axis=0), limit * np.sqrt(V.diagonal() + added), rtol=0.01)
-
-
-def test_gamma_is_unbiased_and_has_the_stated_covariance():
-    betas = np.pad([[2.0, 0], [1, 1]], [(0, 0), (0, 4)])
+@pytest.mark.parametrize("noise", [0.0, 1.5])
+def test_the_conditions_are_unbiased_and_have_the_stated_variances(criterion, noise):
+    betas = np.pad([[2.0, 0], [1, 2], [0, -1]], [(0, 0), (0, 6)])
+    w = np.array([0.5, 0.3, 0.2])
     rng = np.random.default_rng(0)
-    estimates = []
-    covariances = []
-    for _ in range(400):
-        X, y, groups = simulate(betas, 200, [1, 2], rng)
+    found, variances = [], []
+    for _ in range(300):
+        X, y, groups = simulate(betas, 150, noise, rng)
         parts = moments(X, y, groups)
         fitted = (X - groups[:, None]) @ np.transpose([part.slopes for part in parts])
-        spreads = [_intervals.slope_spread(part) for part in parts]
-        Gamma, V = _intervals.estimate_gamma(parts, spreads, fitted)
-        variance = sum(part.total_squares for part in parts) / 400
-        estimates.append(Gamma * variance)
-        covariances.append(V * variance**2)
-    V = np.mean(covariances, axis=0)
-    sd = np.sqrt(V.diagonal())
-    assert np.all(np.abs(np.mean(estimates, axis=0) - [4, 2, 2]) < 3 * sd / np.sqrt(400))
-    errors = np.sqrt((np.outer(sd, sd) ** 2 + V**2) / 400)
-    assert np.all(np.abs(np.cov(np.transpose(estimates)) - V) < 3 * errors)
+        each = Conditions(parts, fitted, criterion, 0.4)
+        unit = sum(part.total_squares for part in parts) / 450
+        found.append(unit * optimality_conditions(w, each.Gamma, each.rho))
+        variance = each.variance_from_slopes(w).value + each.variance_from_sigma(w).value
+        variances.append(unit**2 * variance)
+    variance = np.mean(variances, axis=0)
+    # Centring within the three groups costs Sigma three of its 450 degrees of freedom.
+    truth = optimality_conditions(w, betas @ betas.T, each.rho) * 447 / 450
+    assert np.all(np.abs(np.mean(found, axis=0) - truth) < 3 * np.sqrt(variance / 300))
+    assert_allclose(np.var(found, axis=0), variance, rtol=3 * np.sqrt(2 / 300))
 
 
+@pytest.mark.parametrize("criterion", SOLVERS)
+@pytest.mark.parametrize("p", [2, 6])
+def test_the_derivatives_of_the_tests_are_right(criterion, p):
+    rng = np.random.default_rng(0)
+    sample = simulate(2 + rng.normal(size=(4, p)), [20, 30, 40, 50], [1, 2, 3, 1])
+    conditions = conditions_of(MaggingRegressor(criterion=criterion).fit(*sample))
+    w = rng.dirichlet(np.ones(4))
+    numerical = approx_fprime(w, lambda w: conditions.slack(w).value)
+    assert_allclose(conditions.slack(w).jacobian, numerical, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:The groups share no effect")
 @pytest.mark.parametrize(
     ("criterion", "betas"),
     [
-        pytest.param("maximin", [[1, 0], [1, 0.5], [1, 0.5]], id="at the boundary"),
-        pytest.param("maximin", [[1, 0], [2, 1]], id="one group has all the weight"),
-        pytest.param("maximin", [[1, 1], [1, -1]], id="both have weight"),
-        pytest.param("regret", [[0, 0], [2, 0], [1, 1]], id="regret at the boundary"),
+        ("maximin", [[1, 0], [1, 0.5], [1.2, -0.5]]),
+        ("maximin", [[1, 0], [-0.5, 1], [-0.2, -0.4]]),
+        ("regret", [[0, 0], [2, 0], [1, 1]]),
     ],
 )
-def test_intervals_cover(criterion, betas):
+def test_the_search_finds_the_ends_that_a_grid_of_weights_gives(criterion, betas):
+    X, y, groups = simulate(betas, 40)
+    model = MaggingRegressor(criterion=criterion).fit(X, y, groups)
+    conditions = conditions_of(model, tail=0.01 / 3)
+    grid = np.array([(i, j, 50 - i - j) for i, j in product(range(51), repeat=2) if i + j <= 50])
+    plausible = np.array([w for w in grid / 50 if conditions.slack(w).value.min() >= 0])
+    errors = []
+    for b, part in enumerate(moments(X, y, groups)):
+        errors.append(np.diag(np.linalg.inv(39 * np.cov(X[groups == b].T))) * part.rss / 37)
+    centres = plausible @ model.group_coef_
+    margins = stats.t.isf(0.02, 37) * np.sqrt(plausible**2 @ errors)
+    table = model.conf_int()
+    beyond = np.r_[
+        (centres - margins).min(0) - table["lower"], table["upper"] - (centres + margins).max(0)
+    ]
+    # The grid's step of 1/50 moves a mixture by up to this much.
+    assert np.all((beyond > -1e-6) & (beyond < 2 * np.ptp(betas) / 50))
+
+
+def test_the_intervals_of_given_weights_are_joined_as_in_r():
+    r = json.loads((Path(__file__).parent / "reference" / "maximin_interval.json").read_text())
+    weights = []
+    for first, both, second in r["draws"]:
+        values, vectors = np.linalg.eigh([[first, both], [both, second]])
+        weights.append(maximin_effect(vectors * np.sqrt(np.maximum(values, 0.001))).weights)
+    slopes, errors = np.array(r["point"]), np.array(r["se"])
+    ends = intervals.joined_intervals(
+        np.array(weights), slopes, errors, stats.norm.isf(r["alpha"] / 2)
+    )
+    assert_allclose(np.transpose(ends), np.squeeze(r["intervals"]), atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "betas", "repeats", "widest"),
+    [
+        pytest.param("maximin", [[1]] * 4, 60, 1.1, id="four tied"),
+        pytest.param("maximin", [[1]] * 50, 20, 1.5, id="fifty tied"),
+        pytest.param("maximin", [[1, 0]] + [[1, 0.5]] * 15, 15, 1.7, id="at the boundary"),
+        pytest.param("maximin", [[1]] + [[3]] * 3, 60, 0.6, id="away from it"),
+        pytest.param("regret", [[0]] * 7 + [[2]], 20, 1.0, id="regret at the boundary"),
+        pytest.param("regret", [[0], [4], [2], [2]], 40, 0.7, id="regret away from it"),
+    ],
+)
+def test_intervals_cover_and_are_not_too_wide(criterion, betas, repeats, widest):
     truth = SOLVERS[criterion](betas).effect
     rng = np.random.default_rng(0)
-    model = MaggingRegressor(criterion=criterion, random_state=rng)
-    covered = []
-    for _ in range(100):
-        table = model.fit(*simulate(betas, 100, rng=rng)).conf_int(0.1, n_draws=200)
-        covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
-    assert np.mean(covered, axis=0).min() > 0.9 - slack(0.1, 100)
+    model = MaggingRegressor(criterion=criterion)
+    tables = [model.fit(*simulate(betas, 50, rng=rng)).conf_int(0.1) for _ in range(repeats)]
+    lower, _, upper = np.moveaxis(tables, 2, 0)
+    assert np.mean((lower <= truth) & (truth <= upper), axis=0).min() > 0.9 - slack(0.1, repeats)
+    assert np.mean(upper - lower) < widest
+
+
+def test_copied_rows_get_a_fit_but_no_test_and_no_interval():
+    X, y, groups = simulate([[1, 0], [1, 1]], 50)
+    model = MaggingRegressor().fit(*(each.repeat(3, axis=0) for each in (X, y, groups)))
+    assert_allclose(model.coef_, MaggingRegressor().fit(X, y, groups).coef_)
+    with pytest.raises(ValueError, match=r"no interval.*repeat another row"):
+        model.conf_int()
+    assert not hasattr(model, "heterogeneity_pvalue_")
 
 
 def test_one_group_gets_students_interval():
@@ -159,10 +212,8 @@ def test_one_group_gets_students_interval():
 def test_units_and_levels_do_not_matter():
     X, y, groups = simulate([[1, 0], [1, 0.1], [1.1, 0]], 800)
     units = np.array([1e-30, 1e20])
-    plain = MaggingRegressor(LinearRegression(), random_state=0).fit(X, y, groups)
-    moved = MaggingRegressor(random_state=0).fit(
-        (X + 1e4) * units, 1e-9 * (y + 99 * groups), groups
-    )
+    plain = MaggingRegressor(LinearRegression()).fit(X, y, groups)
+    moved = MaggingRegressor().fit((X + 1e4) * units, 1e-9 * (y + 99 * groups), groups)
     assert_allclose(moved.conf_int() * 1e9 * units[:, None], plain.conf_int(), atol=1e-7)
     assert moved.heterogeneity_pvalue_ == pytest.approx(plain.heterogeneity_pvalue_, rel=1e-5)
 
@@ -188,9 +239,7 @@ def test_a_missing_interval_says_why(options, change, reason, has_test):
     assert hasattr(model, "heterogeneity_pvalue_") == has_test
 
 
-def test_many_groups_warn_and_too_many_are_refused():
-    with pytest.warns(UserWarning, match="With 13 groups"):
-        MaggingRegressor().fit(*simulate(np.full((13, 1), 5), 10)).conf_int(n_draws=2)
+def test_too_many_groups_are_refused():
     with pytest.raises(ValueError, match="51 groups in an interval"):
         MaggingRegressor().fit(*simulate(np.full((51, 1), 5), 10)).conf_int()
 
