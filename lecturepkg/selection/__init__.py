@@ -3,7 +3,8 @@
 Every ensemble fills a table with a row for each member and a column for each variable, and ranks
 the variables by its column means (``_base``). In ``_search`` (chapter 7) a member is a randomised
 search among subsets. In ``_resampling`` (chapter 8) it is a lasso on resampled rows, and ``_lasso``
-computes its path.
+computes its path. No result depends on the columns' units (``_standardize``), and identical columns
+count as one variable (``_copies``).
 """
 
 from ._base import SelectionEnsemble

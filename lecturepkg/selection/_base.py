@@ -32,7 +32,8 @@ class SelectionEnsemble(SelectorMixin, Estimator):
     r"""Base of the selectors that score variable :math:`j` by :math:`|\frac1B \sum_b E_{bj}|`.
 
     Row :math:`b` of the table :math:`E` is the verdict of one randomised member. A subclass
-    supplies the member and the cut. Described in :doc:`/book/07_search_ensembles`.
+    supplies the member and the cut. Columns that are identical, up to their units, count as one
+    variable and are selected together. Described in :doc:`/book/07_search_ensembles`.
 
     Attributes
     ----------

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -20,6 +22,8 @@ from lecturepkg.selection import (
     StabilitySelection,
     StochasticStepwiseSelector,
 )
+from lecturepkg.selection._copies import first_copies
+from lecturepkg.selection._standardize import standardize
 
 pytestmark = pytest.mark.filterwarnings("ignore:The largest gap")
 
@@ -51,14 +55,12 @@ class FRegression:
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected", "ignore:X has . columns for")
-@pytest.mark.filterwarnings(
-    "ignore:The bound of", "ignore:X has .. columns for", "ignore:y has only"
-)
+@pytest.mark.filterwarnings("ignore:The bound of", "ignore:X has .. columns for")
 @parametrize_with_checks(
     [
         ParallelGeneticSelector(n_universes=3, n_generations=4),
         StochasticStepwiseSelector(n_paths=5, kappa=2),
-        StabilitySelection(n_pairs=2),
+        StabilitySelection(n_pairs=2, family="gaussian"),
         StabilitySelection(SelectKBest(FRegression(), k=1), n_pairs=2),
         RandomLasso(q1=1, q2=1, n_bootstraps=20),
     ]
@@ -101,6 +103,28 @@ def test_constant_and_collinear_columns(selector, data):
     scores = selector.fit(X, y).summary().score
     assert scores["constant"] == scores["rounding"] == 0
     assert set(scores.index[:3]) == {"x2", "x5", "x8"}
+
+
+def test_copies_of_a_column_are_one_variable_wherever_they_stand(selector, data):
+    X, y = data
+    X = X.assign(minus=7 - 3 * X.x5, single=X.x5.astype(np.float32))
+    for table in (X, X.iloc[:, ::-1]):
+        found = selector.fit(table, y).summary()
+        assert found.selected[["x2", "x5", "x8", "minus", "single"]].all()
+        if not isinstance(selector, StabilitySelection):
+            assert_allclose(found.score[["minus", "single"]], found.score["x5"])
+    if isinstance(selector, RandomLasso):
+        assert_allclose(selector.coef_[:2] * [1, -3], selector.coef_[7], rtol=1e-6)
+        assert 3 * selector.coef_[7] == pytest.approx(1, abs=0.35)
+
+
+@given(st.integers(0, 10**6), st.integers(6, 30))
+def test_copies_are_the_columns_of_correlation_one(seed, n):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(n, 12))[:, rng.integers(12, size=20)] * rng.normal(size=20)
+    Z = standardize(X + rng.normal(size=20)).values
+    expected = ((np.abs(Z.T @ Z) > n - 1e-6) | np.eye(20, dtype=bool)).argmax(axis=0)
+    assert_array_equal(first_copies(Z), expected)
 
 
 def test_only_constant_columns_select_nothing(selector, data):

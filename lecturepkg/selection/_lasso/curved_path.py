@@ -14,7 +14,7 @@ import numpy as np
 from .adjusted import Adjusted
 from .families import Family
 from .kernels import DEPENDENT, next_entry, next_exit
-from .path import count_entered, warn_of_cycling
+from .path import count_entered, cycling_error
 
 # The coefficients of separable classes grow without limit as the penalty goes to 0.
 _END_OF_PATH = 1e-4
@@ -158,8 +158,7 @@ def curved_entry_ranks(
             model.remove(index)
             free[:] = True
             free[model.terms] = False
-    warn_of_cycling()
-    return ranks
+    raise cycling_error()
 
 
 def _next_knot(

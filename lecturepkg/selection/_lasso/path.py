@@ -4,9 +4,7 @@ The objective is |y - Zb|^2 / 2 + penalty * |b|_1, with Z the subsample's scaled
 """
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from ..._base.messages import warn
 from .kernels import ACTIVE, ENTERED, KNOTS, PathState, follow
 from .subsample import Subsample
 
@@ -38,12 +36,11 @@ def count_entered(ranks: np.ndarray, clusters: np.ndarray | None) -> int:
     return int(ranks.max()) if clusters is None else len(set(clusters[ranks > 0].tolist()))
 
 
-def warn_of_cycling() -> None:
-    """Report a path that keeps adding and removing tied variables."""
-    warn(
-        "A lasso path was cut short because tied columns kept entering and leaving. Remove "
-        "columns that are combinations of others.",
-        ConvergenceWarning,
+def cycling_error() -> ValueError:
+    """The error for a path that keeps adding and removing tied variables."""
+    return ValueError(
+        "A lasso path cannot be finished, because tied columns keep entering and leaving. Remove "
+        "columns that are combinations of others."
     )
 
 
@@ -75,8 +72,7 @@ def _trace(
         if path.counts[KNOTS] == knots:
             width += width // 2
         correlations = sample.correlate(path.residual)[0]
-    warn_of_cycling()
-    return path
+    raise cycling_error()
 
 
 def _screen(correlations: np.ndarray, width: int) -> tuple[np.ndarray, float]:

@@ -15,8 +15,9 @@ from .r_concave import ROUNDING, largest_tail
 R_CONCAVE_PAIRS = Limit(10_000, "pairs in the r-concave bound", "Fifty is usual.")
 
 ASSUMPTIONS = ("none", "unimodal", "r-concave")
-# Below this threshold the r-concave bound is exceeded even on pure noise.
-_LEAST_SAFE_THRESHOLD = 0.6
+# At a lower threshold, or with more pairs, pure noise can exceed the r-concave bound.
+_R_CONCAVE_THRESHOLD = 0.75
+_PAIRS_CREDITED = 50
 
 
 def basic_bound(p: int, q: float, tau: float) -> float:
@@ -90,7 +91,9 @@ def false_selection_bound(
         bounds of Shah and Samworth. ``"unimodal"`` replaces :math:`1 / (2\tau - 1)` by
         :math:`1 / (2 (2\tau - 1 - 1/(2B)))` up to :math:`\tau = 3/4` and by
         :math:`4 (1 - \tau + 1/(2B)) / (1 + 1/B)` above. It gains nothing when
-        :math:`q > p / \sqrt{3}`, where the basic bound is returned.
+        :math:`q > p / \sqrt{3}`, where the basic bound is returned. ``"r-concave"`` gives the
+        published formula for any settings. Pure noise breaks that assumption at low thresholds, so
+        choose settings with :func:`stability_parameters`, which allows for it.
 
     Examples
     --------
@@ -104,9 +107,8 @@ def false_selection_bound(
         raise TypeError(
             "q and threshold must both be numbers; stability_parameters solves for one."
         )
-    return stability_parameters(
-        p, q=q, threshold=threshold, n_pairs=n_pairs, assumption=assumption
-    ).max_false
+    bound = ErrorBound(check_integer("p", p, 2), n_pairs, assumption)
+    return bound.solve(q, threshold, None).max_false
 
 
 def stability_parameters(
@@ -125,6 +127,11 @@ def stability_parameters(
     the smallest that does: any number for ``assumption="none"``, and otherwise a multiple of
     ``1 / (2 * n_pairs)``. See :doc:`/book/08_resampling_ensembles`.
 
+    Even on pure noise, the selection frequencies are not r-concave: a column that is lucky in the
+    whole sample is selected on many of its halves. So ``assumption="r-concave"`` uses that bound
+    only where it still holds there. Below a threshold of 0.75 it uses the unimodal bound, and it
+    takes no credit for more than 50 pairs. :class:`StabilitySelection` does the same.
+
     Returns
     -------
     StabilityParameters
@@ -139,15 +146,8 @@ def stability_parameters(
     """
     if (given := sum(value is not None for value in (q, threshold, max_false))) != 2:
         raise ValueError(f"Give exactly two of q, threshold and max_false; got {given}.")
-    bound = ErrorBound(check_integer("p", p, 2), n_pairs, assumption)
-    if q is not None:
-        check_real("q", q, 0, p, "()")
-        if threshold is None:
-            threshold = bound.least_threshold(q, _checked(max_false))
-    else:
-        q = bound.largest_q(bound.check_threshold(threshold), _checked(max_false))
-    threshold = bound.check_threshold(threshold, q)
-    return StabilityParameters(q, threshold, bound.at(q, threshold), p, n_pairs, assumption)
+    bound = CautiousBound(check_integer("p", p, 2), n_pairs, assumption)
+    return bound.solve(q, threshold, max_false)
 
 
 class ErrorBound:
@@ -171,6 +171,19 @@ class ErrorBound:
         if self._unimodal_applies(q):
             return unimodal_bound(self.p, q, threshold, self.n_pairs)
         return basic_bound(self.p, q, threshold)
+
+    def solve(
+        self, q: float | None, threshold: float | None, max_false: float | None
+    ) -> StabilityParameters:
+        """Fill in whichever of the three is ``None``."""
+        if q is None:
+            q = self.largest_q(self.check_threshold(threshold), _checked(max_false))
+        check_real("q", q, 0, self.p, "()")
+        if threshold is None:
+            threshold = self.least_threshold(q, _checked(max_false))
+        threshold = self.check_threshold(threshold, q)
+        bound = self.at(q, threshold)
+        return StabilityParameters(q, threshold, bound, self.p, self.n_pairs, self.assumption)
 
     def check_threshold(self, threshold: float | None, q: float = 0) -> float:
         """Require a threshold at which the bound holds for this q."""
@@ -208,20 +221,14 @@ class ErrorBound:
         counts = range(halves + 1)
         return bisect_left(counts, True, key=lambda t: self.at(q, t / halves) <= allowed) / halves
 
-    def warn_if_doubtful(self, q: float, threshold: float) -> None:
-        """Warn of a bound that says nothing, or that rests on a strained assumption."""
+    def warn_if_vacuous(self, q: float, threshold: float) -> None:
+        """Warn of a bound that is true, but says nothing."""
         # The frequencies sum to at most q, so no more than q / threshold can pass in any case.
         most = min(self.p, q / threshold)
         if (bound := self.at(q, threshold)) >= most > 0:
             warn(
                 f"The bound of {bound:.3g} false selections says nothing, since at most "
                 f"{int(most)} variables can be selected. Lower q (now {q:g}) or raise threshold.",
-            )
-        if self.assumption == "r-concave" and q > 0 and threshold < _LEAST_SAFE_THRESHOLD:
-            warn(
-                f"assumption='r-concave' is strained at a threshold of {threshold:.2f}: on pure "
-                "noise, several times as many variables can pass as the bound allows. Set "
-                f"threshold to {_LEAST_SAFE_THRESHOLD} or more."
             )
 
     def _unimodal_applies(self, q: float) -> bool:
@@ -234,6 +241,30 @@ class ErrorBound:
             return 0.0 if self.assumption == "r-concave" else 0.5
         B, square = self.n_pairs, (q / self.p) ** 2
         return 0.5 + max(min(square, 1 / (2 * B) + 3 * square / 4, 1 / 4), 1 / B - ROUNDING)
+
+
+class CautiousBound(ErrorBound):
+    """The same, but the r-concave bound is used only where it holds on pure noise."""
+
+    def at(self, q: float, threshold: float) -> float:
+        if self.assumption != "r-concave":
+            return super().at(q, threshold)
+        if threshold < _R_CONCAVE_THRESHOLD:
+            # An r-concave law is unimodal.
+            return self._unimodal.at(q, threshold)
+        bound = super().at(q, threshold)
+        if bound > 0 and self.n_pairs > _PAIRS_CREDITED:
+            return max(bound, r_concave_bound(self.p, q, threshold, _PAIRS_CREDITED))
+        return bound
+
+    @property
+    def _unimodal(self) -> ErrorBound:
+        return ErrorBound(self.p, self.n_pairs, "unimodal")
+
+    def _floor(self, q: float) -> float:
+        if self.assumption != "r-concave":
+            return super()._floor(q)
+        return min(self._unimodal._floor(q), _R_CONCAVE_THRESHOLD - ROUNDING)
 
 
 def _allowance(max_false: float) -> float:

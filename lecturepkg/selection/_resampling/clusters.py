@@ -13,6 +13,7 @@ from ..._base.limits import Limit
 from ..._base.messages import listed
 from ..._base.parameters import check_real
 from ..._tables import positions_of_columns
+from .._copies import first_copies
 from .._standardize import standardize_observed
 
 CORRELATED_COLUMNS = Limit(
@@ -65,16 +66,21 @@ def read_columns(wanted: Columns, labels: list[Hashable], argument: str) -> list
 
 
 def form_clusters(
-    setting: Clustering, X: np.ndarray, labels: list[Hashable], kept: np.ndarray
+    setting: Clustering, X: np.ndarray | sparse.sparray, labels: list[Hashable], kept: np.ndarray
 ) -> Clusters:
-    """The clusters that the ``clusters`` argument asks for, in the order of their first columns."""
+    """The clusters that the ``clusters`` argument asks for, in the order of their first columns.
+
+    Copies of a column are always in its cluster. A table of text has no columns in ``X``.
+    """
     # Each column points to the first of its cluster.
     first = np.arange(len(labels))
     candidates = np.delete(first, kept)
     given: dict[int, Hashable] = {}
-    if isinstance(setting, Mapping):
-        given = _join_named(setting, first, labels, kept)
-    elif setting is not None:
+    if isinstance(setting, Mapping | None):
+        given = _join_named(setting or {}, first, labels, kept)
+        if X.shape[1]:
+            given = _join_copies(X, candidates, first, given, labels)
+    else:
         level = _check_correlation(setting)
         CORRELATED_COLUMNS.check(len(candidates), "clusters")
         columns = X[:, candidates] if len(kept) else X
@@ -100,8 +106,7 @@ def form_clusters(
 def join_correlated(X: np.ndarray, level: float) -> np.ndarray:
     """For each column, the first to which a chain of |correlations| above ``level`` leads."""
     n, p = X.shape
-    Z = standardize_observed(X)
-    Z[np.isnan(Z)] = 0
+    Z = _filled(X)
     # Single precision is twice as fast, and its sums are good to about n times 1e-7.
     if n * 1e-7 < min(level, 1 - level) / 100:
         Z = Z.astype(np.float32)
@@ -116,6 +121,38 @@ def join_correlated(X: np.ndarray, level: float) -> np.ndarray:
             components = connected_components(links, directed=False)[1][components]
     _, firsts, which = np.unique(components, return_index=True, return_inverse=True)
     return firsts[which]
+
+
+def _filled(X: np.ndarray) -> np.ndarray:
+    """The standardised columns, with their mean of 0 for a missing value."""
+    Z = standardize_observed(X)
+    Z[np.isnan(Z)] = 0
+    return Z
+
+
+def _join_copies(
+    X: np.ndarray | sparse.sparray,
+    candidates: np.ndarray,
+    first: np.ndarray,
+    names: dict[int, Hashable],
+    labels: list[Hashable],
+) -> dict[int, Hashable]:
+    """Write the clusters of copies into ``first``, and return the names by first column."""
+    original = first_copies(X if sparse.issparse(X) else _filled(X))[candidates]
+    copies = pd.Series(candidates)[pd.Index(original).duplicated(keep=False)]
+    names = dict(names)
+    for _, columns in copies.groupby(original[copies.index]):
+        leaders = np.unique(first[columns])
+        named = [names.pop(j) for j in leaders.tolist() if j in names]
+        if len(named) > 1:
+            raise ValueError(
+                f"Columns {listed(labels[j] for j in columns)} are identical, but are in different "
+                f"clusters, {listed(named)}. Drop all but one of them, or merge those clusters."
+            )
+        first[np.isin(first, leaders) if named else leaders] = leaders[0]
+        if named:
+            names[int(leaders[0])] = named[0]
+    return names
 
 
 def _check_correlation(setting: float) -> float:

@@ -11,6 +11,7 @@ from ..._base.types import Table, Targets
 from ..._runtime.seeds import Seed, draw_seeds
 from ..._tables import RegressorMixin, read_new, read_training
 from .._base import TABLE_ENTRIES, SelectionEnsemble, is_auto
+from .._copies import first_copies
 from .._standardize import standardize, standardize_target
 from .bootstraps import Step, lasso_on_bootstrap, out_of_bag_errors
 
@@ -60,7 +61,8 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
     scores_, importances_ : ndarray of shape (p,)
         The absolute mean of those, and the same for step 1.
     coef_ : ndarray of shape (p,)
-        The mean coefficients in the data's units, whether selected or not.
+        The mean coefficients in the data's units, whether selected or not. Identical columns share
+        theirs equally.
     intercept_, threshold_ : float
     q1_, q2_ : int
         The values used.
@@ -110,17 +112,21 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
         TABLE_ENTRIES.check(count * p, "n_bootstraps")
         inputs = standardize(X)
         target = standardize_target(y, n)
-        data = inputs.values, target.values
+        # Members see the first of each set of copies, and all of the set share its coefficient.
+        first = first_copies(inputs.values)
+        signs = np.sign(np.einsum("ij,ij->j", inputs.values, inputs.values[:, first]))
+        shares = signs / np.bincount(first)[first]
+        data = inputs.values * (first == np.arange(p)), target.values
         cut = self.threshold
         self.threshold_ = 1 / n if cut is None else check_real("threshold", cut, 0)
         seeds = draw_seeds(self.random_state, 2 * (_PILOT_BOOTSTRAPS + count), "n_bootstraps")
         pilots, seeds = seeds[: 2 * _PILOT_BOOTSTRAPS], seeds[2 * _PILOT_BOOTSTRAPS :]
 
         self.q1_, self.q2_ = self._choose_sizes(*data, pilots)
-        self.importances_ = self._first_step(*data, self.q1_, seeds[::2])
-        self._set_members(
-            self._second_step(*data, self.q2_, self.importances_, seeds[1::2])[:, :-1]
-        )
+        importances = self._first_step(*data, self.q1_, seeds[::2])
+        fits = self._second_step(*data, self.q2_, importances, seeds[1::2])
+        self.importances_ = importances[first] * np.abs(shares)
+        self._set_members(fits[:, first] * shares)
         self.support_ = self.scores_ > self.threshold_
         slopes = self.members_.mean(axis=0)
         self.coef_ = slopes * target.scale / inputs.scale

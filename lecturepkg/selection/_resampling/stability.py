@@ -5,19 +5,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base.fitting import all_or_nothing
+from ..._base.limits import MEMBERS
 from ..._base.parameters import check_flag, check_integer, check_real
 from ..._base.types import Labels, Learner, Table, Targets
 from ..._members import check_member
 from ..._runtime.seeds import Seed, draw_seeds
-from ..._tables import read_new, schema_of, take_columns
+from ..._tables import read_new, refuse_copied_rows, schema_of, take_columns
 from .._base import TABLE_ENTRIES, SelectionEnsemble
 from .._lasso.adjusted import covariates_of
 from .._standardize import standardize
-from .bounds import ErrorBound
+from .bounds import CautiousBound, ErrorBound
 from .clusters import KEPT, Clustering, Clusters, Columns, cluster_frequencies, form_clusters
 from .halves import Design, Half, lasso_on_half
 from .inputs import Inputs, read_inputs, takes_missing
@@ -36,7 +38,7 @@ class StabilitySelection(SelectionEnsemble):
 
     provided that noise variables are exchangeable and a half does no worse than guessing. Nothing
     bounds the true variables that are missed. Strongly correlated ones share their votes, unless
-    they are in one cluster, and of identical columns the lasso takes the first. See
+    they are in one cluster, as identical columns always are. See
     :prf:ref:`thm-stab-bound` and :prf:ref:`thm-stab-clusters`.
 
     Parameters
@@ -49,13 +51,12 @@ class StabilitySelection(SelectionEnsemble):
     q : int, optional
         Below p. ``None`` is the largest that meets ``max_false``. Not used with an ``estimator``.
     threshold : float or None
-        :math:`\tau`, above 1/2 unless the assumption is ``"r-concave"``. ``None`` is the least
-        that meets ``max_false``.
+        :math:`\tau`, above 1/2. ``None`` is the least that meets ``max_false``.
     max_false : float
         The tolerated :math:`\mathbb{E} V`. Used only to solve for ``q`` or ``threshold``.
     assumption : {"none", "unimodal", "r-concave"}
         Which bound to use; see :func:`false_selection_bound`. The last two need complementary
-        pairs. The last often fails at low thresholds, and warns of that.
+        pairs. The last is used only where it holds on pure noise: see :func:`stability_parameters`.
     n_pairs : int
         Twice this many halves are drawn, without replacement.
     complementary : bool
@@ -66,15 +67,16 @@ class StabilitySelection(SelectionEnsemble):
         is multiplied by its own draw from Uniform[``weakness``, 1].
     family : {"auto", "gaussian", "binomial", "multinomial", "poisson"}
         The lasso's loss. Halves are stratified by class, and the classes' codes do not matter.
-        ``"auto"`` takes text, categories or two values as classes, and all else as Gaussian. It
-        warns if ``y`` has a few whole values.
+        ``"auto"`` takes text, categories or two values as classes, and other numbers as Gaussian.
+        It refuses a few whole values, which may be codes for classes or amounts.
     keep : list of names or positions, optional
         Columns that are always in the model, unpenalised and outside :math:`p`. A column of text
         gets a coefficient for each value. An ``estimator`` gets only the other columns, less
         their regression on these, and a Gaussian ``y`` likewise.
     clusters : dict or float, optional
         ``{name: columns}``, or a correlation in (0, 1): columns whose absolute correlation is
-        above it are joined, and so are chains of them. Any other column is a cluster of one. A
+        above it are joined, and so are chains of them. Columns of numbers that are identical, up
+        to their units, are joined in any case. Any other column is a cluster of one. A
         half selects a cluster if it selects any member, and :math:`p`, :math:`q` and :math:`V`
         count clusters. Form them without looking at ``y``.
     standardize : bool
@@ -168,17 +170,25 @@ class StabilitySelection(SelectionEnsemble):
 
         Rows with the same label in ``groups``, such as one subject's visits, stay in one half.
         Without that the halves of a pair would not be independent, as the bound requires.
+        So rows that are copies of each other are refused unless ``groups`` is given.
         """
         self._check_settings()
         X, table, kept, self._as_given, self._had_nan = self._read(X, y, groups)
         schema = schema_of(self)
         n = len(X)
+        MEMBERS.check(2 * self.n_pairs, "n_pairs")
         TABLE_ENTRIES.check(2 * self.n_pairs * len(schema.labels), "n_pairs")
         target = read_target(y, n, self.family, self.estimator)
         self.family_ = target.family
         units = read_units(target, groups, n)
+        if groups is None:
+            remedy = "Drop the copies, or pass groups with one label for all the copies of a row."
+            # A target of several parts has no one value to compare.
+            labels = np.zeros(n) if target.family is None else target.values
+            refuse_copied_rows(X if table is None else table, labels, remedy)
         covariates = covariates_of(X, kept, schema) if len(kept) else np.empty((n, 0))
-        self._clusters = form_clusters(self.clusters, X, schema.labels, kept)
+        numbers = table if sparse.issparse(table) else X
+        self._clusters = form_clusters(self.clusters, numbers, schema.labels, kept)
         self._bound = bound = self._error_bound(len(self._clusters.names))
         codes = self._clusters.codes
         design = Design(self.weakness, target.family, codes)
@@ -197,7 +207,7 @@ class StabilitySelection(SelectionEnsemble):
             self._choose_threshold(bound)
         passed = cluster_frequencies(self.members_, codes) >= self.threshold_ * (1 - ROUNDING)
         self.support_ = passed[codes] | (codes == KEPT)
-        bound.warn_if_doubtful(self.q_, self.threshold_)
+        bound.warn_if_vacuous(self.q_, self.threshold_)
         return self
 
     @property
@@ -304,7 +314,7 @@ class StabilitySelection(SelectionEnsemble):
                 f"Stability selection needs two or more candidates, and there are {p} after keep "
                 f"and clusters; got n_features={len(schema_of(self).labels)}."
             )
-        bound = ErrorBound(p, self.n_pairs, self.assumption)
+        bound = CautiousBound(p, self.n_pairs, self.assumption)
         if self.threshold is None:
             check_real("max_false", self.max_false, 0, ends="(]")
         else:

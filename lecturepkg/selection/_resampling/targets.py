@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.limits import Limit
-from ..._base.messages import listed, warn
+from ..._base.messages import listed
 from ..._base.parameters import check_choice
 from ..._base.types import Labels, Learner, Vector
 from ..._members import classifies
@@ -66,7 +66,7 @@ def read_target(y: Vector, n_rows: int, family: str, estimator: Learner | None) 
     if family == "poisson" and numbers.min() < 0:
         raise ValueError(f"family='poisson' needs y of 0 or more; its least is {numbers.min():g}.")
     if family == "auto" and estimator is None and values.dtype.kind in "iuf":
-        _warn_if_codes(numbers)
+        _refuse_codes(numbers)
     return Target("poisson" if family == "poisson" else "gaussian", numbers)
 
 
@@ -123,12 +123,14 @@ def _read_classes(values: np.ndarray, family: str, estimator: Learner | None) ->
     return Target("binomial" if len(labels) == 2 else "multinomial", values, classes)
 
 
-def _warn_if_codes(numbers: np.ndarray) -> None:
-    distinct = np.unique(numbers)
+def _refuse_codes(numbers: np.ndarray) -> None:
+    """Refuse whole numbers that may be codes for classes, on which a regression means nothing."""
+    distinct, counts = np.unique(numbers, return_counts=True)
     few = len(distinct) <= min(_FEW_VALUES, len(numbers) / _ROWS_PER_VALUE)
-    if few and not (distinct % 1).any():
-        warn(
-            f"y has only {len(distinct)} values, all whole, and is being regressed on as a "
-            "quantity. Set family='multinomial' if they are classes, 'poisson' if they are counts, "
-            "or 'gaussian' to confirm."
+    numbered = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all() and counts.min() > 1
+    if numbered or (few and not (distinct % 1).any()):
+        raise ValueError(
+            f"y has only {len(distinct)} values, all whole, which may be classes or amounts. Set "
+            "family='multinomial' if they are classes, 'poisson' if they are counts, or "
+            "'gaussian' for any other quantity."
         )

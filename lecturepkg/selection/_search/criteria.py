@@ -7,6 +7,7 @@ from ..._base.limits import Limit
 from ..._base.messages import warn
 from ..._base.parameters import check_choice
 from ..._base.types import Targets
+from .._copies import first_copies
 from .._standardize import Standardized, standardize, standardize_target
 from .subset_kernels import COLLINEAR, triangular_factor, unexplained_by, unexplained_by_all
 
@@ -86,6 +87,9 @@ class SubsetScorer(Criterion):
         target = standardize_target(y, len(X))
         super().__init__(columns, target, criterion)
         self._among = among
+        self.first_copy = first_copies(columns)
+        # The columns that a random search may take: one of each set of copies.
+        self.candidates = self.varies & (self.first_copy == np.arange(self.p))
         columns = columns[:, among]
         k = columns.shape[1]
         self.gram = np.ones((k + 1, k + 1))

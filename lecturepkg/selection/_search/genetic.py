@@ -109,8 +109,9 @@ class ParallelGeneticSelector(SelectionEnsemble):
             self.n_generations_ = check_integer("n_generations", self.n_generations)
             GENERATIONS.check(self.n_generations_, "n_generations")
         shared = scorer, self.n_generations_
-        self._set_members(self._run(_universe, seeds[_PILOTS:], *shared, label="universes"))
-        self._cut_at_largest_gap(self.scores_[scorer.varies])
+        table = np.array(self._run(_universe, seeds[_PILOTS:], *shared, label="universes"))
+        self._set_members(table[:, scorer.first_copy])
+        self._cut_at_largest_gap(self.scores_[scorer.candidates])
         return self
 
     def _cut_at_largest_gap(self, scores: np.ndarray) -> None:
@@ -135,7 +136,7 @@ def _evolve(seed: int, scorer: SubsetScorer) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(seed)
     p, size = scorer.p, max(scorer.p, _SMALLEST_POPULATION)
     half = (size + 1) // 2
-    population = (rng.random((2 * half, p)) < _SHARE_ON_AT_FIRST) & scorer.varies
+    population = (rng.random((2 * half, p)) < _SHARE_ON_AT_FIRST) & scorer.candidates
     fitness, bits = scorer.score(population), np.arange(p)
     while True:
         best = fitness.argsort(kind="stable")[:half]
@@ -144,7 +145,7 @@ def _evolve(seed: int, scorer: SubsetScorer) -> Iterator[np.ndarray]:
         ranges = np.array([[half], [half], [p - 1], [p * size]])
         mothers, fathers, cuts, flips = (rng.random((4, half)) * ranges).astype(np.intp)
         children = np.where(bits <= cuts[:, None], survivors[mothers], survivors[fathers])
-        children ^= (bits == flips[:, None]) & scorer.varies
+        children ^= (bits == flips[:, None]) & scorer.candidates
         population = np.concatenate([survivors, children])
         yield population.sum(axis=0) / len(population)
         fitness = np.concatenate([fitness[best], scorer.score(children)])

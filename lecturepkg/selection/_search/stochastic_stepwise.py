@@ -108,14 +108,14 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         else:
             self.kappa_ = check_real("kappa", self.kappa, 1)
         ends = self._run(_path, seeds[_PILOT_PATHS:], scorer, self.kappa_, label="paths")
-        self._set_members(ends)
+        self._set_members(np.array(ends)[:, scorer.first_copy])
         self.diversity_ = _diversity(ends)
         self.strength_ = float(1 - np.exp(scorer.score(np.array(ends)) / scorer.n).mean())
-        self._cut_at_mean(self.scores_[scorer.varies])
+        self._cut_at_mean(self.scores_[scorer.candidates])
         return self
 
     def _most_diverse_kappa(self, scorer: SubsetScorer, seeds: list[int]) -> float:
-        p = int(scorer.varies.sum())
+        p = int(scorer.candidates.sum())
         # The number of groups grows exponentially with p, so the useful kappas grow with p.
         most = _log_choose(p, p // 2)
         kappas = sorted({max(_LEAST_KAPPA, most / math.log(tried)) for tried in _PILOT_GROUPS})
@@ -143,7 +143,7 @@ def _path(seed: int, scorer: SubsetScorer, kappa: float) -> np.ndarray:
     while moved:
         moved = False
         for forward in (True, False):
-            pool = (scorer.varies & ~subset if forward else subset).nonzero()[0]
+            pool = (scorer.candidates & ~subset if forward else subset).nonzero()[0]
             if not (d := len(pool)):
                 continue
             size = 1 + int(rng.random() * max(1, round(d / 2)))

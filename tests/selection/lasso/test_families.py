@@ -148,10 +148,13 @@ def test_the_coding_of_classes_does_not_matter(markers):
         assert selector.family_ == "multinomial"
 
 
-def test_a_few_whole_values_are_not_regressed_on_in_silence(markers):
-    with pytest.warns(UserWarning, match="only 3 values.*family='multinomial'"):
-        assert StabilitySelection(n_pairs=1).fit(*markers).family_ == "gaussian"
-    StabilitySelection(n_pairs=1, family="gaussian").fit(*markers)
+def test_whole_values_that_may_be_classes_need_a_family(markers):
+    X, y = markers
+    for codes in (y, 10.0 * y + 100, 1 + np.arange(120) % 40):
+        with pytest.raises(ValueError, match=r"values, all whole.*family='multinomial'"):
+            StabilitySelection(n_pairs=1).fit(X, codes)
+    assert StabilitySelection(n_pairs=1, family="gaussian").fit(X, y).family_ == "gaussian"
+    assert StabilitySelection(n_pairs=1).fit(X, np.round(50 * X[:, 0])).family_ == "gaussian"
 
 
 def test_counts_in_any_unit_and_halves_of_zeros(markers):

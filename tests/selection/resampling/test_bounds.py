@@ -1,4 +1,5 @@
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import brentq, linprog
+from scipy.stats import norm
 
 from lecturepkg.selection import false_selection_bound, stability_parameters
+from lecturepkg.selection._resampling.bounds import ErrorBound
 from lecturepkg.selection._resampling.r_concave import largest_tail
 
 STABS = json.loads((Path(__file__).parent / "reference/stability_bounds.json").read_text())
@@ -16,14 +19,8 @@ STABS = json.loads((Path(__file__).parent / "reference/stability_bounds.json").r
 @pytest.mark.parametrize("case", STABS["cases"])
 def test_agrees_with_stabs(case):
     asked, wanted = case["input"], case["result"]
-    solved = stability_parameters(
-        asked["p"],
-        q=asked.get("q"),
-        threshold=asked.get("cutoff"),
-        max_false=asked.get("PFER"),
-        n_pairs=asked["B"],
-        assumption=asked["assumption"],
-    )
+    published = ErrorBound(asked["p"], asked["B"], asked["assumption"])
+    solved = published.solve(asked.get("q"), asked.get("cutoff"), asked.get("PFER"))
     assert solved.q == wanted["q"]
     assert solved.threshold == pytest.approx(wanted["cutoff"], abs=1e-12)
     bound = wanted.get("PFER_tight", wanted["PFER_unrounded"])
@@ -78,6 +75,43 @@ def test_r_concave_tail_matches_plain_sums(share, power):
             last_atom = (mean - i[: k + 1]) @ weights / (k + 1 - mean)
             tails.append((weights[t:].sum() + last_atom) / (weights.sum() + last_atom))
     assert largest_tail(share, t, size, power) == pytest.approx(max(tails), rel=1e-5)
+
+
+def law_of_votes_on_pure_noise(share, B):
+    """The law of the number of halves on which a screen by correlation selects a noise column.
+
+    In large samples, a pair's two statistics are (z + e) / sqrt(2) and (z - e) / sqrt(2), where z
+    is the whole sample's and e is new for each pair.
+    """
+    z, step = np.linspace(0, 9, 900, endpoint=False, retstep=True)
+    z += step / 2
+    cut = np.sqrt(2) * norm.isf(share / 2)
+    both = np.maximum(1 - 2 * norm.cdf(cut - z), 0) + 2 * norm.sf(cut + z)
+    one = 2 * (norm.sf(cut - z) + norm.sf(cut + z) - both)
+    law = np.eye(2 * B + 1)[:, :1]
+    for _ in range(B):
+        law = (1 - one - both) * law + one * np.roll(law, 1, 0) + both * np.roll(law, 2, 0)
+    return law @ (2 * norm.pdf(z) * step)
+
+
+@pytest.mark.parametrize("B", [5, 50, 120])
+@pytest.mark.parametrize("q", [1, 100, 500, 2000])
+def test_the_bounds_that_are_used_hold_on_pure_noise(q, B):
+    p = 10_000
+    law = law_of_votes_on_pure_noise(q / p, B)
+    assert law @ np.arange(2 * B + 1) == pytest.approx(2 * B * q / p, rel=1e-3)
+    for assumption in ("none", "unimodal", "r-concave"):
+        for threshold in (0.56, 0.6, 0.72, 0.75, 0.8, 1.0)[2 * (B == 5) :]:
+            settings = {"threshold": threshold, "n_pairs": B, "assumption": assumption}
+            false = p * law[math.ceil(2 * B * threshold - 1e-9) :].sum()
+            assert false <= stability_parameters(p, q=q, **settings).max_false
+
+
+@pytest.mark.parametrize(("threshold", "B"), [(0.6, 50), (0.7, 120)])
+def test_the_published_r_concave_bound_does_not(threshold, B):
+    false = 1000 * law_of_votes_on_pure_noise(0.01, B)[round(2 * B * threshold) :].sum()
+    bound = false_selection_bound(1000, 10, threshold, n_pairs=B, assumption="r-concave")
+    assert false > 1.2 * bound
 
 
 def test_stronger_assumptions_give_smaller_bounds_on_a_million_columns():

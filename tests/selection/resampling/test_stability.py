@@ -1,11 +1,10 @@
-from contextlib import nullcontext
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.feature_selection import SelectKBest, chi2, f_classif, f_regression
 from sklearn.linear_model import Lasso, LogisticRegression, OrthogonalMatchingPursuit
@@ -80,9 +79,9 @@ def test_an_empty_selection_is_a_result():
 def test_threshold_is_solved_from_max_false(assumption):
     X, y = make_sparse_linear(200, random_state=0)
     selector = StabilitySelection(q=10, threshold=None, assumption=assumption, random_state=0)
-    strained = pytest.warns(UserWarning, match="'r-concave' is strained at a threshold of 0.51")
-    with strained if assumption == "r-concave" else nullcontext():
-        selector.fit(X, y)
+    selector.fit(X, y)
+    # The solved thresholds are below 0.75, where the r-concave bound gives way to the unimodal one.
+    assumption = assumption.replace("r-concave", "unimodal")
     bound = false_selection_bound(200, 10, selector.threshold_, assumption=assumption)
     assert 0.9 < selector.false_bound_ == bound <= 1
     assert_array_equal(selector.support_, selector.scores_ >= selector.threshold_)
@@ -134,11 +133,46 @@ def test_any_two_labels_give_the_same_logistic_selection(data):
 
 
 @pytest.mark.parametrize("classes", [False, True])
-def test_the_first_of_two_identical_columns_takes_every_vote(data, classes):
+def test_identical_columns_are_one_cluster(data, classes):
     X, y = data[0].assign(copy=7 - 3 * data[0].x1), data[1] > 0 if classes else data[1]
     with_copy = StabilitySelection(q=6, n_pairs=5, random_state=0).fit(X, y)
     without = StabilitySelection(q=6, n_pairs=5, random_state=0).fit(data[0], y)
-    assert_array_equal(with_copy.scores_, np.r_[without.scores_, 0])
+    assert with_copy.clusters_["x1 (+1)"] == ["x1", "copy"]
+    assert_array_equal(with_copy.cluster_scores_, without.scores_)
+    assert with_copy.false_bound_ == without.false_bound_
+
+
+def test_copies_join_a_named_cluster_and_are_found_in_a_sparse_table(data):
+    X, y = data[0].assign(copy=-data[0].x1), data[1]
+    selector = StabilitySelection(q=4, n_pairs=2, clusters={"named": ["x7", "copy"]})
+    assert selector.fit(X, y).clusters_["named"] == ["x1", "x7", "copy"]
+    with pytest.raises(ValueError, match=r"'x1', 'copy' are identical.*'one', 'other'"):
+        selector.set_params(clusters={"one": ["x1"], "other": ["copy", "x2"]}).fit(X, y)
+    own = StabilitySelection(SelectKBest(f_regression, k=3), standardize=False, n_pairs=2)
+    assert own.fit(sparse.csr_array(X), y).clusters_["x0 (+1)"] == ["x0", "x20"]
+
+
+def test_copied_rows_need_groups_and_coarse_rows_do_not(data):
+    rows = np.repeat(np.arange(100), 3)
+    X, y = (each.to_numpy()[rows] for each in data)
+    selector = StabilitySelection(n_pairs=2)
+    with pytest.raises(ValueError, match=r"repeat another row.*groups"):
+        selector.fit(X, y)
+    selector.fit(X, y, groups=rows)
+    coarse = np.random.default_rng(0).integers(2, size=(300, 6))
+    selector.fit(coarse[:, 1:], coarse[:, 0])
+
+
+@pytest.mark.parametrize("assumption", ["none", "unimodal", "r-concave"])
+def test_pure_noise_keeps_to_the_bound_at_a_solved_threshold(assumption):
+    rng = np.random.default_rng(0)
+    selector = StabilitySelection(
+        q=4, threshold=None, max_false=0.5, assumption=assumption, n_pairs=25, random_state=rng
+    )
+    samples = ((rng.normal(size=(30, 300)), rng.normal(size=30)) for _ in range(15))
+    false = np.array([selector.fit(*sample).support_.sum() for sample in samples])
+    assert selector.threshold_ > 0.5
+    assert false.mean() <= selector.false_bound_ + 3 * np.sqrt(selector.false_bound_ / 15)
 
 
 @pytest.mark.parametrize(
@@ -180,6 +214,8 @@ def test_a_base_that_selects_nothing_has_a_bound_of_zero(data):
         ({"threshold": None}, ValueError, "both None"),
         ({"weakness": 0}, ValueError, "weakness"),
         ({"n_pairs": 0}, ValueError, "n_pairs"),
+        ({"n_pairs": 500_001}, ValueError, "1,000,002 members exceed the limit"),
+        ({"threshold": 0.3, "assumption": "r-concave"}, ValueError, r"in \(0.52, 1\]"),
         ({"family": "gamma"}, ValueError, "family"),
         ({"complementary": False, "assumption": "unimodal"}, ValueError, "complementary=True"),
         ({"estimator": "lasso"}, TypeError, "estimator must be"),

@@ -156,7 +156,7 @@ def test_a_subjects_rows_stay_in_one_half(labels):
         return [1, 0, 0, 0]
 
     selector = select(estimator=scripted(choose), standardize=False)
-    selector.fit(np.outer(subject, np.ones(4)), y, [f"s{-s}" for s in subject])
+    selector.fit(np.power.outer(subject, [1, 2, 3, 4]), y, [f"s{-s}" for s in subject])
     for one, other in zip(seen[::2], seen[1::2], strict=True):
         assert len(set(one)) == len(set(other)) == 6
         assert sorted([*one, *other]) == sorted(subject)

@@ -29,7 +29,7 @@ class Recorder:
     """Stands in for the criterion, and keeps the subsets that it is asked about."""
 
     def __init__(self, costs):
-        self.costs, self.p, self.varies, self.asked = costs, len(costs), costs != 0, []
+        self.costs, self.p, self.candidates, self.asked = costs, len(costs), costs != 0, []
 
     def score(self, subsets):
         self.asked.append(subsets.copy())
