@@ -87,6 +87,9 @@ def requests() -> dict[str, Callable[[], Any]]:
         "50,000 outcomes to solve for": partial(
             markets.equilibrium, np.full((2, 50_000), 1 / 50_000), utility=cautious
         ),
+        "a weight of 10⁹ under a tax": partial(
+            markets.learn_wealth, [np.eye(2)], [0], update="online", tax=0.1, sample_weight=[HUGE]
+        ),
         "50,000 columns, genetic search": fit_wide(selection.ParallelGeneticSelector()),
         "50,000 columns, stochastic search": fit_wide(selection.StochasticStepwiseSelector()),
         "50,000 columns, all subsets": partial(selection.all_subsets, wide, y[:100]),

@@ -37,10 +37,11 @@ from .._tables import (
     positions_of_labels,
     read_new,
     read_training,
+    record_more_rows,
     require_two_classes,
     take_rows,
 )
-from ._accounts.events import Events
+from ._accounts.events import check_time_order
 from ._accounts.learn_wealth import check_rounds
 from ._accounts.ledger import Ledger
 from ._equilibrium import Equilibrium, equilibrium
@@ -83,7 +84,8 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         tends to give everything to one. ``None`` leaves wealth equal.
     tax : float
         The share of wealth that is taken after each row or round, and paid back equally. Online,
-        it lets the market follow a best player who changes. See :func:`run_market`.
+        it lets the market follow a best player who changes, and dates in the index of ``X``
+        must then be in order. See :func:`run_market`.
     cv : int, splitter, iterable of splits or "prefit"
         Gives the held-out beliefs. An integer means that many stratified folds, unshuffled,
         which keep together any ``groups`` given to :meth:`fit`, and do not outnumber them. With
@@ -169,7 +171,9 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
     ) -> Self:
         """Fit the players and learn their wealth.
 
-        ``sample_weight`` counts in both. ``groups`` goes to ``cv``, and to players that take it.
+        ``sample_weight`` counts in both, and a row of weight 0 is left out before the folds are
+        made. A fold holds out a row with all its weight, so pass a table of counts as shuffled,
+        repeated rows. ``groups`` goes to ``cv``, and to players that take it.
         """
         return self._fit(X, y, sample_weight, groups, self.update)
 
@@ -202,13 +206,14 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
             return self
         market = Market(self.utilities_, self.wealth_, list(self.named_estimators_))
         ledger = Ledger(market, check_real("tax", self.tax, 0, 1), self.verbose)
-        if self._log_shares is not None:
-            # A share that has underflowed to 0 in wealth_ is still known by its logarithm.
-            ledger.log_shares = np.where(self.wealth_ > 0, ledger.log_shares, self._log_shares)
+        ledger.resume(self._log_shares)
+        if self.tax:
+            check_time_order(X, "X")
         if np.count_nonzero(~market.exponential) > 1:
             BELIEFS.check(len(outcomes) * len(self.wealth_) * len(self.classes_), "X")
             later = self._online(ledger, self._beliefs(rows, 0), outcomes, weights)
             self._record(np.vstack([self.wealth_history_, later[1:]]))
+            record_more_rows(self, X, y)
         return self
 
     @all_or_nothing
@@ -227,12 +232,20 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         market = Market(self.utilities_, np.full(len(players), 1 / len(players)), list(players))
         ledger = Ledger(market, float(self.tax), self.verbose) if update else None
         X = read_training(self, X, y, sample_weight=sample_weight, groups=groups, for_members=True)
+        if update == "online" and self.tax:
+            check_time_order(X, "X")
         classes, codes = encode_labels(y, count_rows(X))
-        y = classes[codes]
-        weights = as_weights(sample_weight, len(y))
+        weights = as_weights(sample_weight, len(codes))
+        groups = None if groups is None else as_vector(groups, len(codes), "groups")
+        all_rows = X, classes[codes], groups
+        used = weights > 0
+        if not used.all():
+            X, weights = take_rows(X, np.flatnonzero(used)), weights[used]
+            groups = None if groups is None else groups[used]
+        y = classes[codes[used]]
+        classes = classes[np.unique(codes[used])]
         metadata = _Metadata(
-            sample_weight=None if sample_weight is None else weights,
-            groups=None if groups is None else as_vector(groups, len(y), "groups"),
+            sample_weight=None if sample_weight is None else weights, groups=groups
         )
 
         prefit = isinstance(self.cv, str)
@@ -246,7 +259,7 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         if learns:
             BELIEFS.check(len(y) * len(players) * len(self.classes_), "X")
         # Before any fitting, so that a cv which does not suit the rows is refused at once.
-        folds = self._folds(X, y, metadata["groups"]) if learns and not prefit else []
+        folds = self._folds(*all_rows, used) if learns and not prefit else []
 
         self.estimators_ = (
             list(players.values()) if prefit else self._fit_all(players, X, y, metadata)
@@ -272,8 +285,7 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
     def _online(
         self, ledger: Ledger, beliefs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        events = Events(beliefs, range(len(beliefs)), list(self.named_estimators_))
-        history = ledger.online(events, outcomes, weights).wealth
+        history = ledger.online_wealth(beliefs, outcomes, weights)
         self._log_shares = ledger.log_shares
         return history
 
@@ -345,11 +357,24 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         seeds = dict(zip(names, draw_seeds(self.random_state, len(names)), strict=True))
         return {name: seeded_clone(player, seeds[name]) for name, player in players.items()}
 
-    def _folds(self, X: Table, y: np.ndarray, groups: np.ndarray | None) -> list[Fold]:
+    def _folds(
+        self, X: Table, y: np.ndarray, groups: np.ndarray | None, used: np.ndarray
+    ) -> list[Fold]:
+        """The folds, as positions among the rows that are ``used``."""
         cv = self.cv
-        if groups is not None and isinstance(cv, Integral):
-            cv = min(int(cv), max(2, len(set(groups))))
-        return make_folds(cv, X, y, groups, stratify=True)
+        if isinstance(cv, Integral | None):
+            groups = None if groups is None else groups[used]
+            if groups is not None and isinstance(cv, Integral):
+                cv = min(int(cv), max(2, len(set(groups))))
+            # Such folds depend only on the labels and the groups.
+            return make_folds(cv, y[used], y[used], groups, stratify=True)
+        # A user's own splits may refer to the positions of all the rows.
+        position = np.cumsum(used) - 1
+        return [
+            (position[train[used[train]]], position[test[used[test]]])
+            for train, test in make_folds(cv, X, y, groups, stratify=True)
+            if used[test].any()
+        ]
 
     def _fit_all(
         self, players: dict[str, Learner], X: Table, y: np.ndarray, metadata: _Metadata

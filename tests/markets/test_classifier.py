@@ -190,3 +190,27 @@ def test_bad_settings_are_named(settings, error, message):
     with pytest.raises(error, match=message):
         market.fit(X, y)
     assert not hasattr(market, "utilities_")
+
+
+@pytest.mark.parametrize("cv", [3, KFold(3, shuffle=True, random_state=0)])
+def test_a_row_of_weight_zero_counts_nowhere(cv):
+    weights = np.arange(150) % 4
+    used = weights > 0
+    labels = np.where(used, y, "unused")
+    weighted = MarketClassifier(players(), cv=cv).fit(
+        np.where(used[:, None], X, 1e3), labels, weights
+    )
+    if not isinstance(cv, int):
+        rows = np.flatnonzero(used)
+        cv = [[np.isin(rows, part) for part in split] for split in cv.split(X)]
+    dropped = MarketClassifier(players(), cv=cv).fit(X[used], y[used], weights[used])
+    assert_allclose(weighted.wealth_history_, dropped.wealth_history_)
+    assert_allclose(weighted.predict_proba(X), dropped.predict_proba(X))
+
+
+def test_a_taxed_market_needs_its_dates_in_order():
+    backwards = pd.DataFrame(X, pd.date_range("2024-01-01", periods=150)[::-1])
+    market = MarketClassifier(players(), update="online", cv=2).fit(backwards, y)
+    for fit in (market.set_params(tax=0.1).fit, market.partial_fit):
+        with pytest.raises(ValueError, match="X are not in time order"):
+            fit(backwards, y)

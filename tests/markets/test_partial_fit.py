@@ -42,7 +42,7 @@ def test_the_tax_is_that_of_run_market_and_goes_on_from_a_fit():
 def test_a_player_who_underflows_in_one_batch_recovers_in_the_next():
     sure = [(c, DummyClassifier(strategy="constant", constant=c).fit(X, y)) for c in ("no", "yes")]
     market = MarketClassifier(sure, cv="prefit").partial_fit(X, ["no"] * 90)
-    assert market.wealth_[1] == 0
+    assert market.wealth_[1] < 1e-250
     market = pickle.loads(pickle.dumps(market))
     assert_allclose(market.partial_fit(X, ["yes"] * 90).wealth_, 0.5)
 

@@ -8,11 +8,11 @@ import numpy as np
 from ..._base.messages import listed
 from ..._base.parameters import check_choice, check_integer, check_real
 from ..._base.types import Table, Vector, Weights
-from ..._tables import as_targets, as_weights
+from ..._tables import as_targets, as_weights, check_aligned
 from .._inputs import as_beliefs, as_numbers
 from .._market import Market
 from .._utilities import LogUtility, Utility
-from .events import Events
+from .events import check_time_order
 from .ledger import Ledger
 
 _LOG = LogUtility()
@@ -59,8 +59,8 @@ def learn_wealth(
         Rounds stop when the Kullback-Leibler divergence of the new shares of wealth from the old
         is at most this. For log players, a round lowers the mean log loss by at least that much.
     sample_weight : array-like of shape (n,), optional
-        Weights of the mean in batch. Online, the factor by which a market multiplies a player's
-        wealth is raised to this power, and so is ``1 - tax``.
+        A whole number counts as that many repeats of the market. Online, a fraction raises the
+        factor by which the market multiplies wealth to that power, and ``1 - tax`` likewise.
     verbose : bool
         Show a progress bar.
 
@@ -92,6 +92,9 @@ def learn_wealth(
             f"got shape {stack.shape}."
         )
     n_markets, n_players, n_outcomes = stack.shape
+    check_aligned(outcomes, sample_weight=sample_weight)
+    if update == "online":
+        check_time_order(outcomes, "outcomes")
     columns = as_targets(outcomes, n_markets, "outcomes")
     if (unknown := np.setdiff1d(columns, np.arange(n_outcomes))).size:
         raise ValueError(
@@ -104,7 +107,7 @@ def learn_wealth(
     weights = as_weights(sample_weight, n_markets)
     if update == "batch":
         return ledger.batch(stack, columns, weights, max_iter, tol)
-    return ledger.online(Events(stack, range(n_markets), market.players), columns, weights).wealth
+    return ledger.online_wealth(stack, columns, weights)
 
 
 def check_rounds(max_iter: int, tol: float) -> None:

@@ -7,12 +7,17 @@ from scipy.special import logsumexp, rel_entr
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
+from ..._base.limits import Limit
 from ..._base.messages import listed, warn
 from ..._runtime.progress import progress
 from .._market import AGAINST_UNDERFLOW, Market, warn_unless_cleared
 from .events import Events
-from .log_market import run_log_players
+from .log_market import LEAST_SHARE, run_log_players
 from .rules import em_round, fixed_share, regret
+
+REPEATED_EVENTS = Limit(
+    10_000_000, "events, counting a weight as that many repeats,", "Scale the weights down."
+)
 
 # Warn only if the last change exceeds tol by this factor: EM converges slowly near its optimum.
 _SLACK = 100
@@ -54,8 +59,50 @@ class Ledger:
         with np.errstate(divide="ignore"):
             self.log_shares = np.log(market.wealth) - np.log(market.wealth.sum())
 
-    def online(self, events: Events, outcomes: np.ndarray, weights: np.ndarray) -> History:
-        """Settle one event after another. An outcome of -1 is not known, and is only priced."""
+    def resume(self, log_shares: np.ndarray | None) -> None:
+        """Take from an earlier run's logarithms the shares that were too small for its wealth."""
+        if log_shares is not None:
+            shown = self.log_shares > np.log(2 * LEAST_SHARE)
+            self.log_shares = np.where(shown, self.log_shares, log_shares)
+
+    def online_wealth(
+        self, beliefs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """The wealth at the start and after each event. A weight of k repeats an event k times."""
+        players = self._market.players
+        # Without a tax, repeating Bayes' rule raises the likelihoods to a power, in one step.
+        if weights.max() <= 1 or (self._market.all_log and not self._tax):
+            events = Events(beliefs, range(len(beliefs)), players)
+            return self.online(events, outcomes, weights).wealth
+
+        repeats = np.maximum(np.ceil(weights), 1)
+        total = REPEATED_EVENTS.check(int(repeats.sum()), "sample_weight")
+        ends = np.cumsum(repeats)
+        history = [self._market.wealth[None]]
+        wealth = self._market.wealth
+        for block in gen_batches(total, max(1, 20 * _BLOCK // beliefs[0].size)):
+            steps = np.arange(block.start, block.stop)
+            rows = np.searchsorted(ends, steps, side="right")
+            is_last = steps + 1 == ends[rows]
+            # An event's last repeat takes the fraction that is left of its weight.
+            parts = np.where(is_last, weights[rows] - (repeats[rows] - 1), 1.0)
+            events = Events(beliefs[rows], rows.tolist(), players)
+            after = self.online(events, outcomes[rows], parts, wealth).wealth[1:]
+            history.append(after[is_last])
+            wealth = after[-1]
+        return np.vstack(history)
+
+    def online(
+        self,
+        events: Events,
+        outcomes: np.ndarray,
+        weights: np.ndarray,
+        start: np.ndarray | None = None,
+    ) -> History:
+        """Settle one event after another. An outcome of -1 is not known, and is only priced.
+
+        ``start`` is the last row of wealth of an earlier call, which this one continues.
+        """
         n_events, n_players, n_outcomes = events.shape
         self._market.check_outcomes(n_outcomes)
         history = History(
@@ -64,7 +111,7 @@ class Ledger:
             loss=np.empty(n_events),
             regret=np.zeros(n_players),
         )
-        history.wealth[0] = self._market.wealth
+        history.wealth[0] = self._market.wealth if start is None else start
         size = max(1, _BLOCK // (n_players * n_outcomes)) if self._market.all_log else 64
         run = self._run_log if self._market.all_log else self._run_any
         blocks = list(gen_batches(n_events, size))

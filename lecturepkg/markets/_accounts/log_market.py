@@ -17,6 +17,8 @@ from ..._runtime.compiling import compiled
 _FAR = 1e15
 # A share with a smaller logarithm counts as 0, since arithmetic on subnormal floats is slow.
 _LOG_LEAST = -650.0
+# The history shows any smaller share that is not 0 as this.
+LEAST_SHARE = 1e-260
 # If less than this is staked on the outcome, those shares may matter: settle it in logarithms.
 _LITTLE = 1e-100
 
@@ -87,7 +89,8 @@ def run_log_players(
             for b in range(n_players):
                 w[b] = (1 - rate) * w[b] + rate / n_players
         for b in range(n_players):
-            history[t, b] = w[b]
+            # Only a ruined player is shown with 0, so that a later run can start from this row.
+            history[t, b] = w[b] if taxed or log_w[b] == -np.inf else max(w[b], LEAST_SHARE)
     for b in range(n_players):
         _add_growth_to_logs(b, taxed, w, growth, log_w, regret)
     return n_events

@@ -14,7 +14,7 @@ from ..._tables import as_pandas, check_aligned
 from .._inputs import as_numbers, in_order_of
 from .._market import Market
 from .._utilities import LogUtility, Utility
-from .events import Events
+from .events import Events, check_time_order
 from .ledger import Ledger
 from .rules import regret
 
@@ -44,6 +44,8 @@ class MarketRun(TableDisplay):
         The row labels of a DataFrame of beliefs or a Series of outcomes, or else positions.
     players : tuple
         The column labels of a table of beliefs, or else positions.
+    log_shares : ndarray of shape (B,) or None
+        If all are log players, the logarithms of the final shares of wealth, however small.
     """
 
     prices: np.ndarray
@@ -54,6 +56,7 @@ class MarketRun(TableDisplay):
     outcomes: np.ndarray
     events: pd.Index
     players: tuple[Hashable, ...]
+    log_shares: np.ndarray | None = None
 
     def summary(self) -> pd.DataFrame:
         """A row for each player: the wealth at the start and at the end, and the regret."""
@@ -91,7 +94,7 @@ class MarketRun(TableDisplay):
 def run_market(
     beliefs: Table,
     outcomes: Vector,
-    wealth: Vector | None = None,
+    wealth: Vector | MarketRun | None = None,
     utility: Utility | Sequence[Utility] = _LOG,
     *,
     tax: float = 0.0,
@@ -116,9 +119,9 @@ def run_market(
     outcomes : array-like of shape (T,)
         The outcome that occurred, from 0 to K - 1, or booleans. A missing one is not known yet:
         that event is priced, and no wealth moves.
-    wealth : array-like of shape (B,), optional
+    wealth : array-like of shape (B,) or MarketRun, optional
         The wealth at the start, 1 / B each by default. A Series is matched to a table's columns by
-        label. To go on from an earlier run, pass its ``wealth[-1]``.
+        label. Pass an earlier run to go on from it, with the results of one longer run.
     utility : utility, or sequence of B utilities
         The bounds on regret are for log players, who are also by far the fastest. An exponential
         player's wealth moves no price, so it is neither learned nor taxed.
@@ -133,7 +136,8 @@ def run_market(
     Raises
     ------
     ValueError
-        Naming the event, if it has no player with wealth, or beliefs that do not sum to 1.
+        Naming the event, if it has no player with wealth, or beliefs that do not sum to 1; and
+        if the index holds dates that are not in time order.
 
     Warns
     -----
@@ -148,7 +152,7 @@ def run_market(
 
     A log player who gave the outcome probability 0 loses everything, and only a tax brings them
     back. The regret against them is :math:`-\infty`. Short of that, nobody is lost to underflow:
-    ``wealth`` may show a share below 1e-260 as 0, but the run keeps its logarithm.
+    ``wealth`` shows any share below 1e-260 as that much, and the run keeps its logarithm.
 
     Examples
     --------
@@ -181,13 +185,15 @@ def run_market(
         if not beliefs.index.equals(pd.RangeIndex(n_events)):
             labels = beliefs.index
         players = beliefs.columns
-        wealth = in_order_of(players, wealth, "wealth")
-    if wealth is None:
-        wealth = np.full(n_players, 1 / n_players)
+    check_time_order(beliefs, "beliefs")
+    check_time_order(outcomes, "outcomes")
+    start, log_shares = _starting_wealth(wealth, players, labels, isinstance(beliefs, pd.DataFrame))
 
     events = Events(given, labels, players)
     columns = _as_columns(outcomes, events)
-    ledger = Ledger(Market(utility, wealth, players), tax, verbose=False)
+    market = Market(utility, start, players)
+    ledger = Ledger(market, tax, verbose=False)
+    ledger.resume(log_shares)
     history = ledger.online(events, columns, np.ones(n_events))
     unexpected = np.isinf(history.loss)
     if unexpected.any():
@@ -206,7 +212,24 @@ def run_market(
         columns,
         labels,
         tuple(players),
+        ledger.log_shares if market.all_log else None,
     )
+
+
+def _starting_wealth(
+    wealth: Vector | MarketRun | None, players: pd.Index, events: pd.Index, by_label: bool
+) -> tuple[Vector | None, np.ndarray | None]:
+    """The wealth in the order of the players, and an earlier run's logarithms of its shares."""
+    if wealth is None:
+        return np.full(len(players), 1 / len(players)), None
+    names = players if by_label else range(len(players))
+    if not isinstance(wealth, MarketRun):
+        return in_order_of(names, wealth, "wealth"), None
+    if wealth.events.inferred_type == events.inferred_type:
+        check_time_order(wealth.events[-1:].append(events[:1]), "the two runs")
+    positions = pd.Series(range(len(wealth.players)), wealth.regret.index)
+    order = np.asarray(in_order_of(names, positions, "wealth"))
+    return wealth.wealth[-1, order], None if wealth.log_shares is None else wealth.log_shares[order]
 
 
 def _as_columns(outcomes: Vector, events: Events) -> np.ndarray:

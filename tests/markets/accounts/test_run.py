@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -137,7 +138,7 @@ def test_a_share_below_the_range_of_floats_still_trades_and_recovers(monkeypatch
     chances[1000] = [np.nan, 0.3, 0.7]
     outcomes = np.r_[np.ones(1000), np.nan, np.zeros(1000)]
     run = run_market(chances, outcomes)
-    assert_array_equal(run.wealth[1000, 1:], 0)
+    assert_allclose(run.wealth[1000, 1:], 1e-260)
     assert run.prices[1000, 1] == pytest.approx(0.5)
     assert_allclose(run.wealth[-1], 1 / 3)
 
@@ -195,6 +196,51 @@ def test_labels_are_kept_and_every_library_gives_the_same_run():
     assert_array_equal(run_market(stack, rained, [1, 3]).prices, run.prices)
     with pytest.raises(ValueError, match="same index in different orders"):
         run_market(chances, rained[::-1])
+
+
+@pytest.mark.parametrize("utility", [LogUtility(), LOG_BY_SEARCH])
+@pytest.mark.parametrize("tax", [0, 0.01])
+def test_a_resumed_run_is_one_longer_run(utility, tax):
+    # Without a tax, a log player's share falls to 1e-400 by the break, and then recovers.
+    n = 200 if utility == LogUtility() else 4
+    days = pd.date_range("2024-01-01", periods=3 * n)
+    chances = pd.DataFrame({"a": 0.99, "b": 0.01, "c": 0.97}, days)
+    outcomes = pd.Series(np.arange(3 * n) < n, days)
+    run = partial(run_market, utility=utility, tax=tax)
+    whole, first = run(chances, outcomes), run(chances[:n], outcomes[:n])
+    second = run(chances[n:][["c", "a", "b"]], outcomes[n:], pickle.loads(pickle.dumps(first)))
+    assert_allclose(second.prices, whole.prices[n:], rtol=1e-8)
+    assert_allclose((first.regret + second.regret)[whole.regret.index], whole.regret, rtol=1e-8)
+    assert run(chances[n:], outcomes[n:], first.wealth[-1]).wealth[-1].argmax() == 1
+    with pytest.raises(ValueError, match="the two runs are not in time order"):
+        run(chances[:n], outcomes[:n], second)
+
+
+DAYS = pd.date_range("2024-01-30", periods=4)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        DAYS,
+        DAYS.tz_localize("Asia/Tokyo"),
+        DAYS.to_period(),
+        DAYS - DAYS[0],
+        pd.Index(DAYS.date),
+        DAYS.astype(str),
+        DAYS.astype("timestamp[s][pyarrow]"),
+        pd.MultiIndex.from_arrays([list("abab"), DAYS]),
+    ],
+)
+def test_dates_must_not_run_backwards(index):
+    chances = pd.DataFrame(0.5, index, ["a", "b"])
+    outcomes = pd.Series(1, index)
+    run_market(chances.iloc[[0, 1, 1, 3]], outcomes.iloc[[0, 1, 1, 3]])
+    swapped = [0, 2, 1, 3]
+    with pytest.raises(ValueError, match="beliefs are not in time order"):
+        run_market(chances.iloc[swapped], outcomes.to_numpy())
+    with pytest.raises(ValueError, match="outcomes are not in time order"):
+        run_market(chances.to_numpy(), outcomes.iloc[swapped])
 
 
 FAIR = [[0.5, 0.5], [0.5, 0.5]]

@@ -1,4 +1,7 @@
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
@@ -14,6 +17,7 @@ from lecturepkg.markets import (
     equilibrium,
     learn_wealth,
 )
+from lecturepkg.markets._accounts import ledger
 
 
 def cases(n, weights=(0.6, 0.3, 0.1)):
@@ -78,15 +82,17 @@ def test_linear_players_can_be_ruined_and_exponential_wealth_stays(update):
     assert_array_equal(unmoved, 1)
 
 
+@pytest.mark.parametrize("utility", [LogUtility(), IsoelasticUtility(3)])
+@pytest.mark.parametrize("tax", [0, 0.1])
 @pytest.mark.parametrize("update", ["online", "batch"])
-def test_weights_count_as_repeats(update):
+def test_weights_count_as_repeats(update, tax, utility, monkeypatch):
+    monkeypatch.setattr(ledger, "_BLOCK", 5)
     beliefs, outcomes, _ = cases(30)
-    counts = np.arange(30) % 3
-    weighted = learn_wealth(beliefs, outcomes, update=update, sample_weight=counts, tol=1e-4)
-    repeated = learn_wealth(
-        beliefs.repeat(counts, axis=0), outcomes.repeat(counts), update=update, tol=1e-4
-    )
-    assert_allclose(weighted[-1], repeated[-1])
+    counts = np.arange(30) % 4
+    learn = partial(learn_wealth, utility=utility, update=update, tax=tax, tol=1e-4)
+    repeated = learn(beliefs.repeat(counts, axis=0), outcomes.repeat(counts))
+    steps = np.r_[0, counts.cumsum()] if update == "online" else slice(None)
+    assert_allclose(learn(beliefs, outcomes, sample_weight=counts), repeated[steps])
 
 
 @pytest.mark.parametrize("utility", [LogUtility(), CustomUtility(np.reciprocal)])
@@ -94,8 +100,10 @@ def test_the_tax_follows_each_round_and_compounds_with_a_weight(utility):
     beliefs = [[[0.8, 0.2], [0.2, 0.8]]]
     batch = learn_wealth(beliefs, [0], utility=utility, tax=0.5, tol=1)
     assert_allclose(batch[1], [1.3, 0.7])
-    online = learn_wealth(beliefs, [0], None, utility, update="online", tax=0.5, sample_weight=[2])
-    assert_allclose(online[1], 0.25 * np.array([32, 2]) / 17 + 0.75)
+    online = partial(learn_wealth, beliefs, [0], None, utility, update="online", tax=0.75)
+    assert_allclose(online(sample_weight=[0.5])[1], 0.5 * np.array([4, 2]) / 3 + 0.5)
+    # A whole market leaves (1.15, 0.85), and half of one then doubles the odds.
+    assert_allclose(online(sample_weight=[1.5])[1], np.array([2.3, 0.85]) / 3.15 + 0.5)
 
 
 def test_an_outcome_that_nobody_expected_moves_no_wealth():
@@ -116,6 +124,9 @@ def test_wealth_stays_above_a_floor():
         ({"outcomes": [0]}, "outcomes has 1 values"),
         ({"beliefs": np.eye(2)}, "beliefs must have shape"),
         ({"update": None}, "update"),
+        ({"update": "online", "tax": 0.1, "sample_weight": [1e9, 1]}, "exceed the limit"),
+        ({"update": "online", "outcomes": pd.Series([0, 1], ["2024-02", "2024-01"])}, "time order"),
+        ({"outcomes": pd.Series([0, 1]), "sample_weight": pd.Series([1, 2], [1, 0])}, "same index"),
         ({"max_iter": 0}, "max_iter"),
         ({"tol": -1}, "tol"),
         ({"utility": CustomUtility(lambda s: 1 / (s + 1), -1)}, "Player 0 has a negative floor"),
