@@ -35,7 +35,7 @@ DEFAULT = "Newton, default"
 SETTINGS: dict[str, dict[str, Any]] = {
     LEAF: {"step": "leaf"},
     "Newton, λ = 0": {"l2_regularization": 0},
-    DEFAULT: {},
+    DEFAULT: {},  # λ = 1 here, but 0 under squared loss
     "Newton, λ = 3": {"l2_regularization": 3},
     "Newton, λ = 10": {"l2_regularization": 10},
 }
@@ -90,11 +90,12 @@ def with_a_heavy_rare_class(X: pd.DataFrame, y: pd.Series, seed: int) -> dict[st
 def _of_numbers(loss: str, measure: Callable[..., float]) -> Scorer:
     def scores(X: pd.DataFrame, y: pd.Series, seed: int) -> dict[str, float]:
         X, X_test, y, y_test = _split(X, y, seed, classes=False)
+        settings = SETTINGS | {"Newton, λ = 1": {"l2_regularization": 1}}
         return {
             name: measure(
                 y_test, GradientBoostingRegressor(loss=loss, **how).fit(X, y).predict(X_test)
             )
-            for name, how in SETTINGS.items()
+            for name, how in settings.items()
         }
 
     return scores

@@ -40,6 +40,7 @@ from ._row_hashes import row_hashes
 from ._row_record import without_records
 from ._schema import Schema, check_column_order
 from ._scoring import ClassifierMixin, RegressorMixin
+from ._text import is_zero_padded, refuse_unconverted
 from ._vectors import (
     MOST_COPIES,
     as_targets,
@@ -77,6 +78,7 @@ __all__ = [
     "count_columns",
     "count_rows",
     "encode_labels",
+    "is_zero_padded",
     "kind_of",
     "names_of",
     "positions_of_columns",
@@ -86,6 +88,7 @@ __all__ = [
     "record_more_rows",
     "recorded_rows",
     "refuse_copied_rows",
+    "refuse_unconverted",
     "require_two_classes",
     "row_hashes",
     "schema_of",

@@ -76,15 +76,16 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         Trees: a penalty :math:`\lambda` on squared leaf values. It enters the choice of splits
         and multiplies a leaf's value by :math:`W / (W + \lambda)`, where :math:`W` is the leaf's
         weight or, under ``"newton"``, its weighted sum of second derivatives. See
-        :prf:ref:`thm-gb-gain`. ``"auto"`` is 1 under Newton steps, which keeps a leaf with a few
-        rare rows from extreme values, and otherwise 0. That 1, like the 0.001 above, is multiplied
-        by the mean weight of a row, where a whole-number ``sample_weight`` counts as that many
-        rows. Under Poisson loss it is the least positive target, and under a loss of your own the
-        mean second derivative at the start. :doc:`/book/reference/performance` has the evidence.
+        :prf:ref:`thm-gb-gain`. ``"auto"`` keeps Newton steps from overshooting in a leaf with a few
+        rare rows. It is 1 for classes, the least positive target under Poisson loss, and the mean
+        second derivative at the start under a loss of your own. Under squared loss, and with other
+        steps, it is 0. Like the 0.001 above, it is multiplied by the mean weight of a row, where
+        a whole-number ``sample_weight`` counts as that many rows. The evidence is in
+        :doc:`/book/reference/performance`.
     max_bins : int or None
         Trees: bins per input. ``None`` tries every midpoint.
     categorical_features : "auto", list or None
-        Trees: the columns of categories, as in :class:`~lecturepkg.trees.TreeClassifier`.
+        Trees: further columns of categories, as in :class:`~lecturepkg.trees.TreeClassifier`.
     n_iter_no_change : int, optional
         Stop after this many rounds that do not lower the loss on held-out rows, and keep the rounds
         up to the one of least loss. Those rows are ``fit``'s ``X_val``, or else drawn at random.

@@ -44,6 +44,10 @@ class SquaredLoss(RegressionLoss):
     def hessian(self, y: Array, score: Array) -> Array:
         return np.ones(len(y))
 
+    def _default_penalty(self, y: Array, start: Array, weights: Array) -> float:
+        # Newton's step is the leaf's mean residual, which cannot overshoot.
+        return 0.0
+
     def _unit(self, y: Array, score: Array) -> float:
         return _unit_for_squares(y - score)
 

@@ -170,7 +170,7 @@ def explanation_overview(
         dots.set_clim(0, 1)
     bar = ax.figure.colorbar(dots, ax=ax, aspect=40, pad=0.02)
     bar.set_ticks([0, 1], labels=["low", "high"])
-    bar.set_label("the feature's value", labelpad=-20)
+    bar.set_label("the feature's value")
     ax.set_xlabel(f"Shapley value\n({_scale(ax, explanation)})")
     return ax
 

@@ -1,6 +1,5 @@
 """The book's look, and what every plot shares."""
 
-import warnings
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +13,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from .._base.display import short_names
+from ._fonts import measurable
 
 STYLE = Path(__file__).with_name("book.mplstyle")
 
@@ -66,13 +66,13 @@ def plain(
     points = max(72 * room * inches, _LEAST_EMS * font.get_size_in_points())
 
     def fits(text: str) -> bool:
-        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] <= points
+        width, _, _ = text_to_path.get_text_width_height_descent(
+            measurable(text, font), font, False
+        )
+        return width <= points
 
-    # A character that the font lacks is reported when it is drawn.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        texts = short_names(names, fits)
     # matplotlib reads text between dollar signs as TeX.
-    return [text.replace("$", r"\$") for text in texts]
+    return [text.replace("$", r"\$") for text in short_names(names, fits)]
 
 
 def as_dates(seconds: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class CurvedPoisson(Poisson):
 @pytest.mark.parametrize(
     ("given", "meant"),
     [
-        ({}, {"step": "newton", "l2_regularization": 1}),
+        ({}, {"step": "leaf", "l2_regularization": 0}),
         ({"loss": "poisson"}, {"step": "newton", "l2_regularization": 2}),
         ({"loss": CurvedPoisson()}, {"step": "newton", "l2_regularization": 4}),
         ({"loss": Poisson()}, {"step": "leaf", "l2_regularization": 0}),

@@ -46,7 +46,7 @@ class Poisson(Loss):
 def test_squared_error_matches_scikit_learn(step, weighted):
     X, y, w = sample()
     w = w if weighted else None
-    ours = GradientBoostingRegressor(step=step, l2_regularization=0, max_bins=None).fit(X, y, w)
+    ours = GradientBoostingRegressor(step=step, max_bins=None).fit(X, y, w)
     theirs = ensemble.GradientBoostingRegressor(random_state=0).fit(X, y, w)
     assert_allclose(ours.predict(X), theirs.predict(X), rtol=0, atol=1e-6)
     assert_allclose(2 * ours.train_loss_, theirs.train_score_)
@@ -283,6 +283,6 @@ def test_newton_steps_for_counts_match_scikit_learn_in_any_units(unit):
 def test_importances_match_scikit_learn():
     X, y, _ = sample()
     settings = {"n_estimators": 10, "min_samples_leaf": 20}
-    ours = GradientBoostingRegressor(l2_regularization=0, max_bins=None, **settings).fit(X, y)
+    ours = GradientBoostingRegressor(max_bins=None, **settings).fit(X, y)
     theirs = ensemble.GradientBoostingRegressor(**settings).fit(X, y)
     assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)

@@ -121,3 +121,14 @@ def test_refusals(number):
         plots.feature_dependence(number, "age")
     with pytest.raises(ValueError, match="needs the columns"):
         plots.reliability_diagram(number.summary())
+
+
+@pytest.mark.parametrize("top", [1, 2, 5])
+def test_the_title_of_the_colour_bar_is_clear_of_its_labels(top):
+    X = np.random.default_rng(0).normal(size=(50, 5))
+    model = GradientBoostingRegressor(n_estimators=5).fit(X, X.sum(axis=1))
+    figure = plots.explanation_overview(explain(model, X), top=top).figure
+    figure.draw_without_rendering()
+    bar = figure.axes[-1].yaxis
+    title = bar.label.get_window_extent()
+    assert [title.overlaps(text.get_window_extent()) for text in bar.get_ticklabels()] == [0, 0]

@@ -18,7 +18,7 @@ class Findings(Storable):
     title : str
         The kind of model.
     n_rows : int
-        How many rows it was judged on.
+        How many rows it was judged on: those of positive weight.
     weighted : bool
         Whether their weights differ.
     errors : DataFrame
@@ -36,7 +36,8 @@ class Findings(Storable):
     explanation : Explanation or None
         Every row's Shapley values.
     worst : DataFrame
-        The worst rows, under their index: ``position``, ``truth`` and ``prediction``.
+        The worst rows, under their labels in ``X``: ``truth``, ``prediction``, and their
+        ``position`` in ``margins`` and ``explanation``.
     breiman : BreimanBound or None
         Breiman's chain.
     warnings : tuple of str
@@ -47,7 +48,7 @@ class Findings(Storable):
         The reason for each section that is left out.
     certificate : Certificate or None
         Upper limits on a classifier's error, from :func:`lecturepkg.diagnostics.certify`. On a
-        forest's training rows they are out of bag, as is ``error_curve``.
+        forest's training rows they are out of bag, as are ``breiman`` and ``error_curve``.
     radius : float or None
         A regressor's prediction is at most this far off on 90% of new rows, on average.
     error_curve : Series or None

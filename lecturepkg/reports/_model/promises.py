@@ -1,48 +1,58 @@
-"""The parts of a report that say what to expect of new rows, and of more members."""
+"""The parts of a report that hold only for rows that the model has not seen.
 
-from collections.abc import Callable
+On a forest's training rows they are made out of bag. On any other model's they are skipped.
+"""
+
 from typing import Any
 
 import numpy as np
 
-from ..._base.messages import collected_warnings
-from ...diagnostics import Examination
+from .sections import Sections
 
 _GUARANTEE = "Guarantee"
-_SIZE = "Error by size"
+_CHAIN = "Breiman's chain"
+_NO_VOTES = "It is for classifiers whose members cast equal votes, as in a forest."
+_NOT_OUT_OF_BAG = (
+    "It needs rows that the model has not seen, or the training rows, in order, of a forest whose "
+    "trees each left out a fair sample of them."
+)
 
 
 def promises(
-    seen: Examination, y: np.ndarray, *, training: bool, weighted: bool
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The report's fields ``certificate``, ``radius`` and ``error_curve``, and what was skipped."""
-    found: dict[str, Any] = {}
-    skipped: dict[str, str] = {}
+    sections: Sections, y: np.ndarray, *, training: bool, no_guarantee: str | None
+) -> dict[str, Any]:
+    """The report's fields ``breiman``, ``certificate``, ``radius`` and ``error_curve``.
 
-    def attempt(section: str, field: str, compute: Callable[[], object]) -> None:
-        # The warnings are dropped, since the page shows their causes: a certificate's notes, a gap
-        # in the curve or an infinite radius.
-        with collected_warnings():
-            try:
-                found[field] = compute()
-            except ValueError as unsuitable:
-                skipped[section] = str(unsuitable)
-                if training:
-                    skipped[section] = (
-                        "It needs rows that the model has not seen, or the training rows, in "
-                        "order, of a forest whose trees each left out a fair sample of them."
-                    )
+    ``no_guarantee`` is the reason to give none, if the rows are no equal and independent draws.
+    """
+    seen = sections.seen
+    refusal = _NOT_OUT_OF_BAG if training else None
+    found: dict[str, Any] = {"breiman": None}
+    if seen.why_not("breiman_bound"):
+        sections.skipped[_CHAIN] = _NO_VOTES
+    else:
+        found["breiman"] = sections.attempt(
+            _CHAIN, None, lambda: seen.breiman_bound(y, oob=training), refusal=refusal
+        )
 
-    if weighted:
-        skipped[_GUARANTEE] = "It is for rows that count equally, and these have weights."
+    if no_guarantee:
+        sections.skipped[_GUARANTEE] = no_guarantee
     elif seen.classes is not None:
-        attempt(_GUARANTEE, "certificate", lambda: seen.certify(y, oob=training))
+        found["certificate"] = sections.attempt(
+            _GUARANTEE, None, lambda: seen.certify(y, oob=training), refusal=refusal, quiet=True
+        )
     elif training:
-        skipped[_GUARANTEE] = "It needs rows that the model has not seen."
+        sections.skipped[_GUARANTEE] = "It needs rows that the model has not seen."
     else:
-        attempt(_GUARANTEE, "radius", lambda: seen.error_radius(y))
-    if why := seen.why_not("error_by_size"):
-        skipped[_SIZE] = why
-    else:
-        attempt(_SIZE, "error_curve", lambda: seen.error_by_size(y, oob=training))
-    return found, skipped
+        found["radius"] = sections.attempt(
+            _GUARANTEE, None, lambda: seen.error_radius(y), quiet=True
+        )
+
+    found["error_curve"] = sections.attempt(
+        "Error by size",
+        "error_by_size",
+        lambda: seen.error_by_size(y, oob=training),
+        refusal=refusal,
+        quiet=True,
+    )
+    return found

@@ -14,7 +14,13 @@ from ..._base.display import TableDisplay, quoted
 from ..._base.parameters import check_choice
 from ..._base.types import Table
 from ..._tables import ORDERED, TIMES, as_floats, as_matrix, as_pandas, kind_of
-from .suspects import explained_alone, leak_warning, looks_like_id
+from .suspects import (
+    explained_alone,
+    leak_warning,
+    looks_like_id,
+    looks_like_repeated_id,
+    repeated_id_warning,
+)
 from .text_columns import read_column
 
 # Whole numbers with no more values than this are taken for the codes of classes.
@@ -31,7 +37,7 @@ class Screening(TableDisplay):
     Attributes
     ----------
     X : DataFrame
-        The columns to predict from: numbers, dates and text. Its rows are numbered from 0.
+        The columns to predict from: numbers, dates and text. Its rows keep the table's labels.
     y : Series
         The target, with no blanks.
     classes : ndarray or None
@@ -46,7 +52,9 @@ class Screening(TableDisplay):
     notes : tuple of str
         A sentence for everything that was changed or set aside.
     warnings : tuple of str
-        A sentence for each likely leak, and for small classes.
+        A sentence for each likely leak and repeated ID, and for small classes.
+    repeated_ids : tuple of str
+        The columns that seem to name customers, patients or the like, who have several rows each.
 
     Examples
     --------
@@ -66,6 +74,7 @@ class Screening(TableDisplay):
     set_aside: tuple[str, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    repeated_ids: tuple[str, ...] = ()
 
     def summary(self) -> pd.DataFrame:
         """Each column's ``kind``, its numbers of ``distinct`` and ``missing`` values, ``alone``."""
@@ -88,6 +97,7 @@ class Screening(TableDisplay):
             SimpleImputer(strategy="median", keep_empty_features=True),
             StandardScaler(),
         )
+        as_objects = FunctionTransformer(_as_objects, feature_names_out="one-to-one")
         dummies = OneHotEncoder(
             min_frequency=min_frequency,
             handle_unknown="infrequent_if_exist",
@@ -95,13 +105,18 @@ class Screening(TableDisplay):
             feature_name_combiner=_dummy_name,
         )
         text = [name for name in self.X if name not in ordered]
-        steps = [("numbers", numbers, ordered), ("text", dummies, text)]
+        steps = [("numbers", numbers, ordered), ("text", make_pipeline(as_objects, dummies), text)]
         encoder = ColumnTransformer(steps, verbose_feature_names_out=False)
         return encoder.set_output(transform="pandas")
 
 
 def _as_numbers(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(as_matrix(rows, allow_nan=True), rows.index, rows.columns)
+
+
+def _as_objects(rows: pd.DataFrame) -> pd.DataFrame:
+    """One dtype and one kind of blank, since a wholly blank column is read as numbers."""
+    return rows.astype(object).where(rows.notna(), np.nan)
 
 
 def _dummy_name(column: str, value: object) -> str:
@@ -118,10 +133,14 @@ def screen_table(
 ) -> Screening:
     """Split a table into inputs and a target, and name whatever would mislead a model.
 
-    - A column that looks like an ID, or has one value only, is set aside.
-    - Text that holds numbers, or dates with the year first, is converted. A marker such as ``?``
-      among them becomes a blank. Units, decimal commas and other dates are not guessed at: the
-      column is named with some of its values, and set aside unless it has at most 20.
+    - A column with one value only is set aside, and so is an ID. That is text in which next to no
+      value repeats, whole numbers that repeat far less than a measurement would, or a column
+      with a name like ``id`` and mostly distinct values.
+    - An ID with several rows for each value gets a warning, unless it is the ``group``.
+    - Text that holds numbers, or dates that can be read in only one way, is converted. A marker
+      such as ``?`` among them becomes a blank. Codes, such as "00412", stay text.
+    - Units, decimal commas and the order of 01/02/2024 are not guessed at. The column is named
+      with some of its values, and set aside unless it is a few amounts that serve as categories.
     - Rows without a target are left out, and so are classes of fewer than 8 rows.
     - A column that alone explains 90% of the target, or an ID that explains 20%, is a likely leak.
 
@@ -152,7 +171,7 @@ def screen_table(
     >>> table = pd.DataFrame({"id": range(60), "age": ["31", "?", "58"] * 20})
     >>> data = screen_table(table.assign(ill=["yes", "no"] * 30), "ill")
     >>> print(*data.notes, sep="\\n")
-    'id' looks like an ID. It is set aside.
+    'id' looks like an ID. It is set aside. If it is no ID, name it in keep.
     'age' holds numbers, but 20 of its values cannot be read: '?'. Each is taken as a blank.
     """
     check_choice("task", task, ("auto", "classification", "regression"))
@@ -160,33 +179,41 @@ def screen_table(
     target = _find(frame, target, "target")
     group = None if group is None else _find(frame, group, "group")
     kept = [_find(frame, name, "column") for name in ([keep] if isinstance(keep, str) else keep)]
-    y, classes, notes = _read_target(frame[target], task)
-    frame = frame.loc[y.index].reset_index(drop=True).drop(columns=target)
-    y = y.reset_index(drop=True)
+    # The table's own labels may repeat, so the work is done on positions.
+    y, classes, notes = _read_target(frame[target].reset_index(drop=True), task)
+    labels = frame.index[y.index]
+    frame = frame.reset_index(drop=True).loc[y.index].drop(columns=target)
     coded = y.to_numpy() if classes is None else pd.factorize(y)[0]
 
     columns: dict[str, pd.Series] = {}
     alone = {}
     warnings = []
+    repeated_ids = []
     for name in frame.columns:
         column, remark, usable = read_column(frame[name])
         if kind_of(column) == "number":
             column, infinite = _as_finite(column)
             remark = f"{remark} {infinite}".strip()
-        is_id = usable and name not in kept and looks_like_id(column)
+        may_be_id = usable and name not in kept
+        is_id = may_be_id and looks_like_id(column)
+        if may_be_id and looks_like_repeated_id(column):
+            repeated_ids.append(name)
+            warnings.append(None if name == group else repeated_id_warning(column))
         if usable:
             alone[name] = explained_alone(column, coded, classes=classes is not None)
             warnings.append(leak_warning(name, alone[name], is_id=is_id))
+
         if is_id:
-            remark = "looks like an ID."
-        elif usable and column.nunique(dropna=False) == 1:
+            remark = "looks like an ID. It is set aside. If it is no ID, name it in keep."
+        elif not usable:
+            remark += " It is set aside."
+        elif column.nunique(dropna=False) == 1:
             remark = "is the same in every row." if column.notna().any() else "is empty."
-        elif usable:
+            remark += " It is set aside."
+        else:
             columns[name] = column
         if remark:
-            notes.append(
-                f"{quoted([name])} {remark}{'' if name in columns else ' It is set aside.'}"
-            )
+            notes.append(f"{quoted([name])} {remark}")
     if not columns:
         raise ValueError(f"No column is left to predict {quoted([target])} from. {' '.join(notes)}")
     if classes is not None:
@@ -194,16 +221,17 @@ def screen_table(
     groups = None
     if group is not None:
         # A column that was set aside as an input can still give the groups.
-        groups = y if group == target else columns.get(group, frame[group])
+        groups = (y if group == target else columns.get(group, frame[group])).set_axis(labels)
     return Screening(
-        X=pd.DataFrame(columns),
-        y=y,
+        X=pd.DataFrame(columns).set_axis(labels),
+        y=y.set_axis(labels),
         classes=classes,
         groups=groups,
         alone=pd.Series(alone)[list(columns)],
         set_aside=tuple(name for name in frame.columns if name not in columns),
         notes=tuple(notes),
         warnings=tuple(filter(None, warnings)),
+        repeated_ids=tuple(repeated_ids),
     )
 
 
@@ -227,7 +255,7 @@ def _with_plain_names(table: Table) -> pd.DataFrame:
     names = pd.Index([_plain(name) for name in frame.columns])
     if names.has_duplicates:
         raise ValueError(f"Several columns are named {quoted(names[names.duplicated()].unique())}.")
-    return frame.set_axis(names, axis="columns").reset_index(drop=True)
+    return frame.set_axis(names, axis="columns")
 
 
 def _plain(name: Hashable) -> str:

@@ -12,9 +12,19 @@ from ..._base.display import quoted
 from ..._tables import ORDERED, as_floats, kind_of
 from ...trees import TreeClassifier, TreeRegressor
 
-_NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$|^id[\W_]|^unnamed: 0$)|[a-z]I[dD]$")
+_NAMED_AS_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key)$|^id[\W_]|^(index|unnamed: 0)$"
+    r"|^(account|client|customer|participant|patient|subject|user)([\W_]?(no|nr|number))?$)"
+    r"|[a-z]I[dD]$"
+)
 # With fewer rows than this, distinct values are no evidence of an ID.
 _FEW_ROWS = 20
+# Rows drawn from K categories are 95% distinct only if K is about ten times their number. With at
+# least this many rows, that is more categories than an ordinary column has.
+_ROWS_TO_JUDGE_TEXT = 50
+# If a measurement would have this many pairs of equal values on average, it has none with a chance
+# of about exp(-10).
+_DECISIVE_PAIRS = 10
 _MOST_ROWS = 10_000
 # The shares of the target's variance from which a column, or an ID, is called a likely leak.
 _LEAK = 0.9
@@ -22,25 +32,52 @@ _LEAK_IN_AN_ID = 0.2
 
 
 def looks_like_id(column: pd.Series) -> bool:
-    """Whether a column seems to name the rows, and not to measure anything."""
+    """Whether there is strong evidence that a column names the rows, and measures nothing.
+
+    Text that holds numbers or dates must first have been converted by ``read_column``.
+    """
     values = column.dropna()
-    kind = kind_of(values)
-    if len(values) < _FEW_ROWS or kind not in ("number", "text", "category"):
-        return False
-    if kind != "number":
-        return values.nunique() > max(_FEW_ROWS - 1, len(values) / 2)
-    numbers = as_floats(values, kind)
-    if not np.isfinite(numbers).all() or (numbers % 1).any():
+    if len(values) < _FEW_ROWS or not _can_name(values):
         return False
     n = values.nunique()
     if _NAMED_AS_ID.search(str(column.name)):
-        return n > len(values) / 2
-    if n < 0.99 * len(values):
-        return False
+        return n > max(_FEW_ROWS - 1, len(values) / 2)
+    if kind_of(values) != "number":
+        return len(values) >= _ROWS_TO_JUDGE_TEXT and n >= 0.95 * len(values)
     # As with birthdays: n measurements among r whole numbers have at least n^2 / 2r equal pairs
     # on average. If many are expected and next to none is found, the numbers were handed out.
-    expected_pairs = n**2 / (2 * (np.ptp(numbers) + 1))
-    return bool(expected_pairs > 5 * (1 + len(values) - n) or (np.diff(numbers) > 0).all())
+    expected_pairs = n**2 / (2 * (np.ptp(as_floats(values, "number")) + 1))
+    repeats = len(values) - n
+    return bool(repeats <= 0.01 * len(values) and expected_pairs > _DECISIVE_PAIRS * (1 + repeats))
+
+
+def looks_like_repeated_id(column: pd.Series) -> bool:
+    """Whether a column seems to name customers, patients or the like, who have several rows."""
+    values = column.dropna()
+    if not _FEW_ROWS <= values.nunique() <= 0.9 * len(values) or not _can_name(values):
+        return False
+    if _NAMED_AS_ID.search(str(column.name)):
+        return True
+    # Serial numbers behind one prefix, such as C017 and C018.
+    prefixes = pd.Series(values.unique()).astype(str).str.extract("^([A-Za-z]+[-_ ]?)[0-9]+$")[0]
+    return bool(prefixes.notna().all() and prefixes.nunique() == 1)
+
+
+def _can_name(values: pd.Series) -> bool:
+    """Whether the values are text, categories or whole numbers."""
+    if (kind := kind_of(values)) != "number":
+        return kind in ("text", "category")
+    numbers = as_floats(values, kind)
+    return bool(np.isfinite(numbers).all() and not (numbers % 1).any())
+
+
+def repeated_id_warning(column: pd.Series) -> str:
+    """What a repeated ID means for rows that are split at random."""
+    return (
+        f"{quoted([column.name])} looks like an ID, and its {column.nunique():,} values fill "
+        f"{column.count():,} rows. A random split puts the same ones on both sides, so it says "
+        "nothing of how a model does on new ones."
+    )
 
 
 def explained_alone(column: pd.Series, y: np.ndarray, *, classes: bool) -> float:

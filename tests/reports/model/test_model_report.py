@@ -3,6 +3,8 @@
 import base64
 import io
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
@@ -18,6 +20,7 @@ from sklearn import ensemble, metrics
 from sklearn.calibration import calibration_curve
 from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -25,7 +28,11 @@ from sklearn.preprocessing import FunctionTransformer
 
 from lecturepkg import diagnostics
 from lecturepkg.bagging import BaggingClassifier, RandomForestClassifier
-from lecturepkg.boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from lecturepkg.boosting import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+)
 from lecturepkg.reports import model_report
 
 N = 400
@@ -112,7 +119,7 @@ def test_standard_errors_and_calibration():
     assert_allclose(errors["std_error"].iloc[0], resampled.std(), rtol=0.06)
 
 
-def test_the_rows_pass_through_the_model_once_and_are_not_changed():
+def test_the_rows_pass_through_the_pipeline_three_times_and_are_not_changed():
     calls = []
 
     def counted(X):
@@ -124,8 +131,8 @@ def test_the_rows_pass_through_the_model_once_and_are_not_changed():
     X, y = rows("two", 1)
     calls.clear()
     report = model_report(model, X, y)
-    # The step is also tried on a sample of the rows, to find which input each output comes from.
-    assert calls[0] == N > max(calls[1:]) and not report.skipped
+    # Once each for predict, predict_proba and the trees. A sample then traces outputs to inputs.
+    assert calls.count(N) == 3 and max(calls) == N and not report.skipped
     assert_frame_equal(X, rows("two", 1)[0])
     assert report.breiman == diagnostics.breiman_bound(model, X, y)
     assert_allclose(report.margins, diagnostics.margins(model, X, y))
@@ -160,21 +167,81 @@ def test_a_moved_threshold_gives_the_error():
 
 def test_each_warning():
     X, y = rows("two", 0)
-    (warning,) = model_report(forest().fit(X, y), X, y).warnings
+    (warning,) = model_report(forest().set_params(n_estimators=40).fit(X, y), X, y).warnings
     assert "training rows" in warning
-    bayes = BaggingClassifier(GaussianNB(), n_estimators=25, oob_score=True, random_state=0)
+    bayes = BaggingClassifier(GaussianNB(), n_estimators=40, oob_score=True, random_state=0)
     assert model_report(bayes.fit(X, y), X, y).warnings == (warning,)
 
-    def warnings(X, y):
+    def remarks(X, y):
         return " ".join(model_report(forest().fit(X[::2], y[::2]), X[1::2], y[1::2]).warnings)
 
-    assert "leak: 'refund'" in warnings(X.assign(refund=X["c"] + 9 * (y == "lo")), y)
-    assert "'ticket' looks like an ID" in (found := warnings(X.assign(ticket=X.index), y))
+    assert "leak: 'refund'" in remarks(X.assign(refund=X["c"] + 9 * (y == "lo")), y)
+    assert "'ticket' looks like an ID" in (found := remarks(X.assign(ticket=X.index), y))
     assert "leak" not in found
-    assert "leak: 'n'" in warnings(X.iloc[np.argsort(y)].assign(n=range(N)), np.sort(y))
-    assert "better than a constant" in warnings(X[["c"]], y)
+    assert "leak: 'n'" in remarks(X.iloc[np.argsort(y)].assign(n=range(N)), np.sort(y))
+    assert "better than a constant" in remarks(X[["c"]], y)
     rare = X["b"] + X["c"] > 2
-    assert f"Few positives: only {rare[1::2].sum()} rows in class True" in warnings(X, rare)
+    assert f"Few positives: only {rare[1::2].sum()} rows in class True" in remarks(X, rare)
+
+
+def test_rows_that_share_a_customer_get_no_guarantee():
+    X, y = rows("two", 0)
+    X["user_id"] = np.arange(N) % 25
+    report = model_report(forest().fit(X[::2], y[::2]), X[1::2], y[1::2])
+    assert report.certificate is None and "'user_id'" in report.skipped["Guarantee"]
+    assert "both sides" in report.warnings[0]
+
+
+@pytest.mark.parametrize("part", [slice(None), slice(50, 150)])
+def test_boosted_stumps_get_no_guarantee_on_their_training_rows(part):
+    X, y = rows("two", 0)
+    report = model_report(AdaBoostClassifier(n_estimators=20).fit(X, y), X[part], y[part])
+    assert report.certificate is report.error_curve is None
+    assert "include, the model's training rows" in report.warnings[0]
+
+
+@pytest.mark.parametrize("target", ["two", "number"])
+def test_a_model_without_trees_is_judged_and_says_that_it_cannot_tell_its_rows(target):
+    model = (Ridge() if target == "number" else GaussianNB()).fit(*rows(target, 0))
+    X, y = rows(target, 1)
+    report = model_report(model, X, y)
+    if target == "number":
+        error = metrics.root_mean_squared_error(y, model.predict(X))
+    else:
+        error = 1 - model.score(X, y)
+    assert report.errors["model"].iloc[0] == pytest.approx(error)
+    assert "Shares" in report.skipped and "Guarantee" not in report.skipped
+    page = BeautifulSoup(report.to_html(), "html.parser")
+    assert page.h2.text == "Warnings" and "cannot tell" in page.h2.find_next("p").text
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
+def test_rows_of_weight_0_count_nowhere(library):
+    model = forest().fit(*rows("two", 0))
+    X, y = rows("two", 1)
+    known = np.arange(N) % 3 > 0
+    report = model_report(model, library(X), np.where(known, y, "?"), sample_weight=2 * known)
+    expected = model_report(model, X[known], y[known])
+    assert repr(report) == repr(expected) and report.breiman == expected.breiman
+    assert report.certificate.limits == expected.certificate.limits
+    assert_frame_equal(report.shares, expected.shares)
+    labels = report.worst.index if library is pd.DataFrame else X.index[report.worst.index]
+    assert list(labels) == list(expected.worst.index)
+
+
+def test_reports_in_threads_equal_those_made_alone_and_leave_settings_as_they_were():
+    X, y = rows("two", 0)
+    model = BaggingClassifier(GaussianNB(), n_estimators=25, random_state=0).fit(X[:200], y[:200])
+
+    def page(k):
+        half = slice(200) if k % 2 else slice(200, None)
+        return model_report(model, X[half], y[half]).to_html()
+
+    expected = [page(0), page(1)]
+    before = list(warnings.filters), plt.rcParams.copy()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(page, range(4))) == 2 * expected
+    assert (warnings.filters, plt.rcParams) == before
 
 
 def test_what_cannot_be_done_is_named_and_the_rest_is_done():
@@ -196,8 +263,8 @@ def test_bad_input_is_refused():
         model_report(fitted("two"), X, np.char.upper(y))
     with pytest.raises(ValueError, match="inconsistent numbers"):
         model_report(fitted("two"), X, y[1:])
-    with pytest.raises(TypeError, match="GaussianNB"):
-        model_report(GaussianNB().fit(X, y), X, y)
+    with pytest.raises(TypeError, match="dict"):
+        model_report({}, X, y)
 
 
 @pytest.fixture(scope="module")

@@ -65,8 +65,9 @@ def test_a_marker_is_named_and_becomes_a_blank(table, name, marker):
         ("fee", lambda value: f"{value:.2f}".replace(".", ","), "decimal"),
         ("fee", "{} euros".format, "unit"),
         ("fee", lambda value: f"{20 * value:,.0f}", "thousands"),
-        ("joined", "{:%d/%m/%Y}".format, "dayfirst"),
-        ("joined", "{:%b %d, %Y}".format, "parse_dates"),
+        ("joined", "{:01/%m/%Y}".format, "dayfirst"),
+        ("joined", "{:%d/%m/%y}".format, "date_format"),
+        ("joined", lambda day: f"{day:%d/%m/%Y}" if day.day % 2 else f"{day:%m/%d/%Y}", "dayfirst"),
     ],
 )
 def test_what_is_ambiguous_is_named_with_its_values_and_not_guessed(table, name, spell, option):
@@ -74,6 +75,61 @@ def test_what_is_ambiguous_is_named_with_its_values_and_not_guessed(table, name,
     data = screen_table(table.assign(**{name: spoilt}), "left")
     assert data.set_aside == (name,) and option in remarks(data)
     assert any(repr(value) in remarks(data) for value in spoilt)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y %H:%M",
+        "%d %b %Y",
+        "%b %d, %Y",
+        "%A, %B %d, %Y",
+        "%d-%b-%y",
+    ],
+)
+def test_dates_that_can_be_read_in_one_way_give_the_clean_column(table, form):
+    data = screen_table(table.assign(joined=table["joined"].dt.strftime(form)), "left")
+    assert data.X["joined"].tolist() == table["joined"].tolist()
+    century = "'joined' has years of two digits, taken as 2022 to 2024."
+    assert remarks(data) == (century if "%y" in form else "")
+
+
+def test_a_date_that_does_not_exist_is_named(table):
+    joined = table["joined"].dt.strftime("%d/%m/%Y").mask(table.index == 5, "31/02/2023")
+    data = screen_table(table.assign(joined=joined), "left")
+    assert data.set_aside == ("joined",) and "'31/02/2023'" in remarks(data)
+
+
+def test_months_are_dates_and_times_that_the_trees_would_refuse_are_set_aside(table):
+    clock = [f"{k % 24}:{k % 60:02}" for k in range(N)]
+    data = screen_table(table.assign(joined=table["joined"].dt.strftime("%Y-%m"), at=clock), "left")
+    assert data.X["joined"].tolist() == [day.replace(day=1) for day in table["joined"]]
+    assert data.set_aside == ("at",) and "'0:00'" in remarks(data)
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["007", "7", "07", "120"] * (N // 4),
+        [str(10_001 + 37 * (k % 40)) for k in range(N)],
+        [f"{'X' * (k % 40 == 0)}{100 + k % 40}" for k in range(N)],
+    ],
+)
+def test_codes_stay_text_and_distinct(table, codes):
+    data = screen_table(table.assign(branch=codes, count=["0", "7"] * (N // 2)), "left")
+    assert data.X["branch"].tolist() == codes and data.X["count"].dtype.kind == "i"
+
+
+@pytest.mark.parametrize("labels", [np.arange(N)[::-1] + 10, [f"r{k // 2}" for k in range(N)]])
+def test_rows_keep_their_labels_when_others_are_left_out(table, labels):
+    known = np.arange(N) % 7 > 0
+    table = table.assign(left=table["left"].where(known)).set_axis(labels)
+    data = screen_table(table, "left", group="plan")
+    assert_frame_equal(data.X, table[known].drop(columns="left"), check_dtype=False)
+    assert data.y.index.equals(data.X.index) and data.groups.index.equals(data.X.index)
+    assert data.y.tolist() == table["left"].dropna().tolist()
 
 
 def test_spellings_of_one_value(table):
@@ -94,11 +150,26 @@ def test_ids_are_set_aside_unless_kept(table):
         "income": rng.integers(10**6, size=N),
         "paid": rng.random(N),
         "valid": rng.random(N),
+        "cost index": rng.integers(2000, size=N),
+        "mileage": np.sort(rng.choice(200_000, N, replace=False)),
+        "town": [f"{k} town {k}" for k in rng.integers(N, size=N)],
     }
     full = table.assign(**ids, **measures)
     data = screen_table(full, "left")
     assert data.set_aside == tuple(ids) and not data.warnings
+    assert all("keep" in note for note in data.notes)
     assert "ticket" in screen_table(full, "left", keep=["ticket"]).X
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"), [("customer_id", int), ("Patient no", int), ("who", "P-{:03}".format)]
+)
+def test_an_id_with_several_rows_each_is_named_unless_it_is_the_group(table, name, spell):
+    table[name] = [spell(k % 40) for k in range(N)]
+    data = screen_table(table, "left")
+    assert data.repeated_ids == (name,) and "40 values fill 400 rows" in data.warnings[0]
+    assert not screen_table(table, "left", group=name).warnings
+    assert not screen_table(table, "left", keep=[name]).repeated_ids
 
 
 @pytest.mark.parametrize("target", ["left", "fee", "calls"])
@@ -156,3 +227,6 @@ def test_the_encoder_gives_numbers_for_blanks_dates_and_new_values(table):
     assert list(numbers) == ["joined", "fee", "calls", "plan=basic", "plan=plus", "plan=(rare)"]
     assert np.allclose(numbers[["joined", "fee"]].std(ddof=0), 1)
     assert (numbers["plan=(rare)"] == 1).all()
+    encoder = data.encoder(min_frequency=1).fit(data.X)
+    blank = encoder.transform(data.X.assign(plan=np.nan)).filter(like="plan")
+    assert (blank == encoder.transform(data.X).filter(like="plan").loc[3]).all(axis=None)
