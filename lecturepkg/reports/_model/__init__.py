@@ -1,7 +1,7 @@
 """The page about a fitted model, which chapter 11 uses.
 
-``model_report`` examines the model once, and fills in the ``findings``: errors and calibration from
-``measures``, IDs and leaks from ``columns``, and guarantees from ``promises``. ``sections`` keeps
-the reason for whatever a diagnostic refuses. A ``report`` is the findings with methods to show
-them, and ``page`` writes them as HTML from ``templates/``.
+``model_report`` examines the model, and fills in the ``findings``: errors and calibration from
+``measures``, Shapley values and shares from ``features``, IDs and leaks from ``columns``, and
+guarantees from ``promises``. ``sections`` keeps the reason for whatever a diagnostic refuses. A
+``report`` is the findings with methods to show them, and ``page`` writes them as HTML.
 """

@@ -30,30 +30,40 @@ class AboutColumns(NamedTuple):
 
 
 def about_columns(
-    X: Table, explanation: Explanation | None, truth: np.ndarray, *, classes: bool
+    X: Table,
+    truth: np.ndarray,
+    explanation: Explanation | None,
+    explained: np.ndarray,
+    *,
+    classes: bool,
 ) -> AboutColumns:
-    """Look for IDs among all columns, and for leaks among those that the model uses most."""
+    """Look for IDs among all columns, and for leaks among those that the model uses most.
+
+    ``explained`` holds the positions of the explanation's rows. A column that the explanation
+    does not name is taken to be used.
+    """
     found = AboutColumns([], [])
+    if not isinstance(frame := as_pandas(X), pd.DataFrame):
+        if explanation is None:
+            return found
+        frame, truth = explanation.features, truth[explained]
+    use = pd.Series(dtype=float)
     if explanation is not None:
-        frame = explanation.features
-        use = mean_absolute_values(explanation)
-    elif isinstance(frame := as_pandas(X), pd.DataFrame):
-        use = np.ones(frame.shape[1])
-    else:
-        return found
-    leading = np.argsort(-use, kind="stable")[: None if explanation is None else _TRIED_FOR_LEAKS]
-    for j, (name, given) in enumerate(frame.items()):
+        use = pd.Series(mean_absolute_values(explanation), explanation.features.columns)
+    unused = set(use.index[use == 0])
+    minor = set(use.sort_values(ascending=False, kind="stable").index[_TRIED_FOR_LEAKS:])
+    for name, given in frame.items():
         column, _, usable = read_column(given)
         is_id = usable and looks_like_id(column)
         if usable and looks_like_repeated_id(column):
             found.warnings.append(repeated_id_warning(column))
             found.repeated_ids.append(name)
         elif is_id:
-            advice = "If it is one, refit without it." if use[j] else "The model does not use it."
+            advice = "It is not used." if name in unused else "If it is one, refit without it."
             found.warnings.append(
                 f"{quoted([name])} looks like an ID, which says nothing of a new row. {advice}"
             )
-        if use[j] and (is_id or j in leading):
-            explained = explained_alone(column, truth, classes=classes)
-            found.warnings.extend(filter(None, [leak_warning(name, explained, is_id=is_id)]))
+        if name not in unused and (is_id or name not in minor):
+            alone = explained_alone(column, truth, classes=classes)
+            found.warnings.extend(filter(None, [leak_warning(name, alone, is_id=is_id)]))
     return found

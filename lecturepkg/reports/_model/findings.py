@@ -34,10 +34,10 @@ class Findings(Storable):
     shares : DataFrame or None
         As from :func:`lecturepkg.diagnostics.margin_shares` with ``offset=False``.
     explanation : Explanation or None
-        Every row's Shapley values.
+        The Shapley values of every row, or of ``explained_rows``.
     worst : DataFrame
         The worst rows, under their labels in ``X``: ``truth``, ``prediction``, and their
-        ``position`` in ``margins`` and ``explanation``.
+        ``position`` among the rows that were judged.
     breiman : BreimanBound or None
         Breiman's chain.
     warnings : tuple of str
@@ -53,6 +53,8 @@ class Findings(Storable):
         A regressor's prediction is at most this far off on 90% of new rows, on average.
     error_curve : Series or None
         As from :func:`lecturepkg.diagnostics.error_by_size`.
+    explained_rows : ndarray or None
+        If the rows were sampled, the positions of the sample and of the worst rows, ascending.
     """
 
     title: str
@@ -72,3 +74,4 @@ class Findings(Storable):
     certificate: Certificate | None = None
     radius: float | None = None
     error_curve: pd.Series | None = None
+    explained_rows: np.ndarray | None = None

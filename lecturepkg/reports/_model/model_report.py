@@ -16,9 +16,10 @@ from ..._tables import (
     positions_of_labels,
     take_rows,
 )
-from ...diagnostics import Examination, Explanation, FeatureGroups, FittedModel, examine
+from ...diagnostics import Examination, FeatureGroups, FittedModel, examine
 from .._table.screening import small_class_warning
 from .columns import about_columns
+from .features import Sample, explanation_and_shares
 from .measures import calibration, class_errors, effective_rows, number_errors
 from .promises import promises
 from .report import Report
@@ -55,7 +56,10 @@ def model_report(
     guaranteed of new rows, and the error against the number of members. It warns of training rows,
     or that the model cannot tell them; of a likely leak, an ID and small classes; and of a model
     that is no better than the constant. A section that does not apply is named, with the reason.
-    The model is never refitted. Explained in :doc:`/book/11_your_own_model`.
+    The model is never refitted.
+
+    Of more than 3,000 rows, the shares and shapes use a random sample of that many, or of more if a
+    class is rare or the weights are uneven. Explained in :doc:`/book/11_your_own_model`.
 
     Parameters
     ----------
@@ -119,22 +123,20 @@ def model_report(
     if seen.probability is not None and "log loss" not in judged["errors"].index:
         notes.append("The log loss is infinite: some row's true class got a probability of 0.")
 
-    explanation = None
-    if why := seen.why_not("explain"):
-        sections.skipped["Shapes, and the worst rows' explanations"] = why
-    elif feature_groups is None and (explanation := _by_inputs(seen, notes)) is not None:
-        feature_groups = "inputs"
+    sample = Sample.of(weights, None if classes is None else truth, judged["worst"]["position"])
+    part = seen
+    if sample is not None and not seen.why_not("explain"):
+        rows = take_rows(as_given(X), sample.rows)
+        part = examine(model, rows, n_jobs=n_jobs).for_target(labels[sample.rows])
+        notes.append(f"The shares and shapes are those of a random {sample.size:,} of the rows.")
+        explained, explained_weights = sample.rows, sample.weights
     else:
-        explanation = seen.explain(feature_groups=feature_groups)
-    shares = sections.attempt(
-        "Shares",
-        "margin_shares",
-        lambda: seen.margin_shares(
-            labels, sample_weight=weights, feature_groups=feature_groups, offset=False
-        ),
+        explained, explained_weights = np.arange(n_rows), weights
+    explanation, shares = explanation_and_shares(
+        sections, part, labels[explained], explained_weights, feature_groups, notes
     )
 
-    columns = about_columns(X, explanation, truth, classes=classes is not None)
+    columns = about_columns(X, truth, explanation, explained, classes=classes is not None)
     no_guarantee = _why_no_guarantee(weighted, columns.repeated_ids)
     promised = promises(sections, labels, training=bool(training), no_guarantee=no_guarantee)
     no_better = (judged["errors"]["model"] >= judged["errors"]["constant"]).all()
@@ -152,6 +154,7 @@ def model_report(
         margins=margins,
         shares=shares,
         explanation=explanation,
+        explained_rows=None if part is seen else explained,
         warnings=tuple(dict.fromkeys(filter(None, warnings))),
         notes=tuple(notes),
         skipped=sections.skipped,
@@ -174,21 +177,6 @@ def _why_no_guarantee(weighted: bool, repeated_ids: list[object]) -> str | None:
 def _about_small_classes(classes: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> str | None:
     sizes = pd.Series([effective_rows(weights[truth == k]) for k in range(len(classes))], classes)
     return small_class_warning(sizes.round(), "effective rows" if np.ptp(weights) else "rows")
-
-
-def _by_inputs(seen: Examination, notes: list[str]) -> Explanation | None:
-    """The values under a pipeline's input columns; or ``None``, with the reason added to notes."""
-    try:
-        explanation = seen.explain(feature_groups="inputs")
-    except ValueError as untraced:
-        why = str(untraced)
-    else:
-        # A feature that mixes several inputs has no value of its own to show.
-        if explanation.features.notna().any(axis=None):
-            return explanation
-        why = "Each of them mixes several inputs."
-    notes.append(f"The features are the outputs of the pipeline's steps. {why}")
-    return None
 
 
 def _judged(

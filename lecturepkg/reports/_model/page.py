@@ -106,7 +106,7 @@ def _pictures(report: Findings) -> dict[str, Any]:
         for j in np.argsort(-use, kind="stable")[:_MOST_FEATURES]
         if use[j] and explanation.features.iloc[:, j].notna().any()
     ]
-    alt = "The Shapley values of the leading features, over all rows."
+    alt = "The Shapley values of the leading features, a dot for each row."
     height = _height(min(len(names), _MOST_FEATURES))
     drawn["overview"] = _picture(alt, height, plots.explanation_overview, explanation)
     drawn["shapes"] = [
@@ -121,9 +121,12 @@ def _pictures(report: Findings) -> dict[str, Any]:
         for j in leading[:_SHAPES]
     ]
     alt = "The steps from the base to this row's score, a feature at a time."
+    worst = report.worst["position"].to_numpy()
+    if report.explained_rows is not None:
+        worst = np.searchsorted(report.explained_rows, worst)
     drawn["worst"] = [
         _picture(alt, _height(_STEPS + 1), plots.row_explanation, explanation, row, top=_STEPS)
-        for row in report.worst["position"]
+        for row in worst
     ]
     return drawn
 

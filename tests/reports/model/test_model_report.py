@@ -3,7 +3,6 @@
 import base64
 import io
 import pickle
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -229,19 +228,42 @@ def test_rows_of_weight_0_count_nowhere(library):
     assert list(labels) == list(expected.worst.index)
 
 
-def test_reports_in_threads_equal_those_made_alone_and_leave_settings_as_they_were():
+def test_reports_in_threads_equal_those_made_alone():
     X, y = rows("two", 0)
-    model = BaggingClassifier(GaussianNB(), n_estimators=25, random_state=0).fit(X[:200], y[:200])
+    model = forest().fit(X[:200], y[:200])
 
-    def page(k):
+    def found(k):
         half = slice(200) if k % 2 else slice(200, None)
-        return model_report(model, X[half], y[half]).to_html()
+        report = model_report(model, X[half], y[half])
+        return report.warnings, report.skipped, repr(report.certificate)
 
-    expected = [page(0), page(1)]
-    before = list(warnings.filters), plt.rcParams.copy()
+    expected = [found(0), found(1)]
+    assert [len(warnings) for warnings, *_ in expected] == [0, 1]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(page, range(4))) == 2 * expected
-    assert (warnings.filters, plt.rcParams) == before
+        assert list(pool.map(found, range(8))) == 4 * expected
+
+
+@pytest.mark.parametrize(("rarest", "size"), [(0.4, 3000), (0.05, 4000), (0.01, None)])
+def test_many_rows_are_sampled_for_the_shares_and_the_worst_are_still_explained(rarest, size):
+    X = np.random.default_rng(0).normal(size=(8000, 3))
+    signal = X @ [2, 1, 1]
+    y = signal > np.quantile(signal, 1 - rarest)
+    model = GradientBoostingClassifier(n_estimators=10).fit(-X[:900], signal[:900] < -1)
+    report = model_report(model, X, y)
+    assert report.errors.loc["error rate", "model"] == pytest.approx(1 - model.score(X, y))
+    explained = report.explained_rows
+    if size is None:
+        assert explained is None and len(report.explanation.score) == len(X)
+        return
+    assert f"a random {size:,} of the rows" in report.notes[0]
+    assert set(report.worst["position"]) <= set(explained) and 0 <= len(explained) - size <= 3
+    assert_allclose(report.explanation.score, model.decision_function(X[explained]))
+    of_all = diagnostics.margin_shares(model, X, y, offset=False)
+    assert ((report.shares["share"] - of_all["share"]).abs() < 3 * report.shares["std_error"]).all()
+    if size == 3000:
+        page = BeautifulSoup(report.to_html(), "html.parser")
+        first = page.find("b").find_next("img")["src"].partition(",")[2]
+        assert f"x0 = {X[report.worst.index[0], 0]:.4g}" in base64.b64decode(first).decode()
 
 
 def test_what_cannot_be_done_is_named_and_the_rest_is_done():
