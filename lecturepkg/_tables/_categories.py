@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal, InvalidOperation
 from enum import Enum
+from itertools import count
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -12,10 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .._base.display import quoted
-from .._base.types import Table
-from ._containers import column_names, names_of
-from ._kinds import TIMES, Kind, as_floats, kind_of, kind_of_values, kinds_of
-from ._text import parse_numbers, refuse_unconverted, warn_if_id
+from ._kinds import TIMES, Kind, as_floats, kind_of, kind_of_values
+from ._text import refuse_unconverted, warn_if_id
 
 Categories: TypeAlias = tuple[Hashable, ...]
 
@@ -41,7 +40,7 @@ OTHER = Pool.OTHER
 
 def categories_of(column: pd.Series) -> Categories:
     """The values that occur, in an order that no library's coding affects."""
-    return _in_order(_factorized(column)[1])
+    return _in_order(_factorized(column, kind_of_values(column))[1])
 
 
 def learn_categories(
@@ -51,7 +50,7 @@ def learn_categories(
 
     Unless the user has ``named`` the column, it is checked for dates, amounts and IDs.
     """
-    codes, values = _factorized(column)
+    codes, values = _factorized(column, kind_of_values(column))
     counts = np.bincount(codes + 1, copies, len(values) + 1)[1:]
     if not named:
         if kind_of(column) == "text":
@@ -67,11 +66,13 @@ def _in_order(values: Sequence[Hashable]) -> Categories:
     return tuple(sorted(numbers) if len(numbers) == len(values) else sorted(values, key=str))
 
 
-def _factorized(column: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
+def _factorized(column: pd.Series, kind: Kind) -> tuple[np.ndarray, list[Hashable]]:
     """Each row's position among the distinct values, or -1 if it is missing, and those values."""
-    kind = kind_of_values(column)
-    codes, distinct = pd.factorize(as_floats(column, kind) if kind in TIMES else column)
-    values = distinct.tolist()
+    if isinstance(declared := column.array, pd.Categorical) and kind not in TIMES:
+        codes, values = _levels_that_occur(declared)
+    else:
+        codes, distinct = pd.factorize(as_floats(column, kind) if kind in TIMES else column)
+        values = distinct.tolist()
     if kind == "text" and not all(isinstance(value, str) for value in values):
         # Among text, the number 101 is the category "101".
         merged, distinct = pd.factorize(np.array([*map(_as_text, values)], dtype=object))
@@ -79,22 +80,33 @@ def _factorized(column: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
     return codes, values
 
 
+def _levels_that_occur(declared: pd.Categorical) -> tuple[np.ndarray, list[Hashable]]:
+    """``pd.factorize`` for rows that have codes already, so that no value is hashed."""
+    if len(declared) == 1 and declared.codes[0] >= 0 and isinstance(label := declared[0], str):
+        # Taking from the levels would cost a single row more than its trees do.
+        return np.zeros(1, np.intp), [label]
+    own = declared.codes.astype(np.intp) + 1
+    occurs = np.bincount(own, minlength=len(declared.categories) + 1)[1:] > 0
+    codes = np.append(-1, np.cumsum(occurs) - 1).take(own)
+    return codes, declared.categories.take(np.flatnonzero(occurs)).tolist()
+
+
 def _as_text(value: Hashable) -> str:
     """A value as it would be written. A column with blanks holds the integer 101 as 101.0."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def codes_of(column: pd.Series, categories: Categories, name: Hashable) -> np.ndarray:
-    """Each value's position in ``categories``, as a float.
+def codes_of(column: pd.Series, kind: Kind, categories: Categories, name: Hashable) -> np.ndarray:
+    """Each value's position in ``categories``, as a float. ``kind`` is that of the values.
 
     It is NaN for a missing value, and for a new one unless the categories have ``OTHER``.
     """
-    codes, values = _factorized(column)
-    position: dict[Hashable, float] = {category: k for k, category in enumerate(categories)}
+    codes, values = _factorized(column, kind)
+    position: dict[Hashable, float] = dict(zip(categories, count(), strict=False))
     if unmatched := [value for value in values if value not in position]:
         position |= _respelled(unmatched, categories, name)
     unseen = position.get(OTHER, np.nan)
-    return np.array([*(position.get(value, unseen) for value in values), np.nan])[codes]
+    return np.array([*(position.get(value, unseen) for value in values), np.nan]).take(codes)
 
 
 def _respelled(
@@ -139,12 +151,6 @@ def _as_number(text: str) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def coded_kind(column: pd.Series) -> Kind:
-    """The kind that a schema records for a column of categories: that of its labels."""
-    kind = kind_of_values(column)
-    return "category" if kind in ("text", "object") else kind
-
-
 def comparable(categories: Categories, found: Kind, fitted: Kind) -> bool:
     """Whether values of the kind ``found`` can be looked up among categories of another kind."""
     labels = [category for category in categories if category is not OTHER]
@@ -153,16 +159,3 @@ def comparable(categories: Categories, found: Kind, fitted: Kind) -> bool:
     if {found, fitted} != {"number", "category"}:
         return False
     return any(_as_number(_as_text(label)) is not None for label in labels)
-
-
-def with_codes(X: Table, frame: pd.DataFrame, categories: Mapping[int, Categories]) -> pd.DataFrame:
-    """A copy of the frame in which these columns hold their codes."""
-    frame = frame.copy(deep=False)
-    names = column_names(X, frame.shape[1])
-    for j, values in categories.items():
-        frame.isetitem(j, codes_of(frame.iloc[:, j], values, names[j]))
-    if names_of(X) is None:
-        for j in (j for j, kind in enumerate(kinds_of(frame)) if kind == "text"):
-            if (numbers := parse_numbers(frame.iloc[:, j])) is not None:
-                frame.isetitem(j, numbers)
-    return frame

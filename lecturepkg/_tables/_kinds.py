@@ -37,11 +37,14 @@ def kind_of(column: pd.Series | pd.Index) -> Kind:
 
 def kind_of_values(column: pd.Series | pd.Index) -> Kind:
     """The kind of a column's values, whether or not they are declared to be categories."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return kind_of_values(column.dtype.categories) if column.notna().any() else "number"
-    if column.dtype.kind in _BY_DTYPE:
-        return _BY_DTYPE[column.dtype.kind]
-    if isinstance(column.dtype, pd.StringDtype) and column.notna().any():
+    if kind := _BY_DTYPE.get(column.dtype.kind):
+        return kind
+    if isinstance(declared := column.array, pd.Categorical):
+        if declared.codes.max(initial=-1) < 0:
+            return "number"
+        levels = declared.categories
+        return "text" if isinstance(levels.dtype, pd.StringDtype) else kind_of_values(levels)
+    if isinstance(column.dtype, pd.StringDtype) and not column.array.isna().all():
         return "text"
     # Dropping the blanks costs more than the look at the values, and plain text does not need it.
     if column.dtype == object and types.infer_dtype(column, skipna=True) == "string":
@@ -70,6 +73,8 @@ def as_floats(column: pd.Series, kind: Kind, *, ticks: bool = False) -> np.ndarr
     """
     if ticks and kind in TIMES:
         return _as_numpy_times(column, kind).astype(np.float64)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=np.float64)
     present = column.notna().to_numpy()
     values = column[present]
     floats = np.full(len(column), np.nan)

@@ -1,6 +1,6 @@
 """A table as the matrix of floats on which the package computes."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ from .._base.messages import listed
 from .._base.types import (
     Table,
 )
+from ._categories import Categories, codes_of
 from ._containers import as_pandas, column_names, names_of
 from ._kinds import ORDERED, Kind, as_floats, kind_of_values, kinds_of
+from ._text import parse_numbers
 
 
 def as_matrix(
@@ -71,14 +73,26 @@ def matrix_and_kinds(
         X = _with_typed_columns(X)
     kinds: tuple[Kind, ...] = ()
     if isinstance(X, pd.DataFrame):
-        kinds = kinds_of(X, kind_of_values)
-        X = _frame_to_floats(X, kinds, name, ticks)
+        X, kinds = _frame_to_floats(X, name, ticks)
     elif isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
-    matrix = check_array(
+    matrix = _as_float_array(X, name, min_rows)
+    return matrix, kinds or ("number",) * matrix.shape[1]
+
+
+def _as_float_array(X: Table, name: str, min_rows: int) -> np.ndarray:
+    # For one row, check_array would take longer than the trees do.
+    if (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.dtype.kind in "biuf"
+        and X.size
+        and len(X) >= min_rows
+    ):
+        return X.astype(np.float64, copy=False)
+    return check_array(
         X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=min_rows, input_name=name
     )
-    return matrix, kinds or ("number",) * matrix.shape[1]
 
 
 def _with_typed_columns(X: Table) -> Any:
@@ -93,20 +107,52 @@ def _with_typed_columns(X: Table) -> Any:
 
 
 def _frame_to_floats(
-    frame: pd.DataFrame, kinds: tuple[Kind, ...], name: str, ticks: bool
-) -> np.ndarray:
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
-        return frame.to_numpy(dtype=np.float64)
+    frame: pd.DataFrame, name: str, ticks: bool
+) -> tuple[np.ndarray, tuple[Kind, ...]]:
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return frame.to_numpy(dtype=np.float64), ()
+    kinds = kinds_of(frame, kind_of_values)
     if refused := [j for j, kind in enumerate(kinds) if kind not in ORDERED]:
-        raise ValueError(
-            f"{name} must hold real numbers, dates or durations, but column "
-            f"{listed(frame.columns[refused])} holds text, categories or other objects. Encode "
-            "it first, with pandas.get_dummies or a OneHotEncoder, or parse it if it holds dates."
-        )
+        raise _not_numbers(frame.columns[refused], name)
     matrix = np.empty(frame.shape, order="F")
     for j, (_, column) in enumerate(frame.items()):
         matrix[:, j] = as_floats(column, kinds[j], ticks=ticks)
-    return matrix
+    return matrix, kinds
+
+
+def _not_numbers(columns: Iterable[Hashable], name: str) -> ValueError:
+    return ValueError(
+        f"{name} must hold real numbers, dates or durations, but column {listed(columns)} holds "
+        "text, categories or other objects. Encode it first, with pandas.get_dummies or a "
+        "OneHotEncoder, or parse it if it holds dates."
+    )
+
+
+def coded_matrix(
+    X: Table, frame: pd.DataFrame, categories: Mapping[int, Categories]
+) -> tuple[np.ndarray, tuple[Kind, ...]]:
+    """The matrix with codes in these columns, and what each column was. ``frame`` is X."""
+    names = column_names(X, frame.shape[1])
+    matrix = np.empty(frame.shape, order="F")
+    kinds: list[Kind] = []
+    for j, (label, column) in enumerate(frame.items()):
+        kind = kind_of_values(column)
+        if j in categories:
+            matrix[:, j] = codes_of(column, kind, categories[j], names[j])
+            kind = kind if kind in ORDERED else "category"
+        elif kind in ORDERED:
+            matrix[:, j] = as_floats(column, kind)
+        elif (
+            kind == "text"
+            and names_of(X) is None
+            and (numbers := parse_numbers(column)) is not None
+        ):
+            matrix[:, j] = numbers
+            kind = "number"
+        else:
+            raise _not_numbers([label], "X")
+        kinds.append(kind)
+    return matrix, tuple(kinds)
 
 
 def as_sparse(X: Table, *, allow_nan: bool, min_rows: int = 1) -> Any:

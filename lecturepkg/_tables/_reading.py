@@ -16,11 +16,17 @@ from .._base.types import (
     Vector,
     Weights,
 )
-from ._categories import Categories, categories_of, coded_kind, learn_categories, with_codes
+from ._categories import Categories, categories_of, learn_categories
 from ._choosing import as_frame, found_columns, named_columns
 from ._containers import as_given, column_names, count_columns, names_of
 from ._kinds import Kind
-from ._matrix import as_sparse, check_finite, matrix_and_kinds, refuse_declared_categories
+from ._matrix import (
+    as_sparse,
+    check_finite,
+    coded_matrix,
+    matrix_and_kinds,
+    refuse_declared_categories,
+)
 from ._row_record import RowRecord
 from ._schema import Schema, are_text
 from ._units import in_units
@@ -68,7 +74,7 @@ def read_training(
             categories = {j: categories_of(frame.iloc[:, j]) for j in named}
         if not find_categories:
             refuse_declared_categories(X, categories)
-        rows, kinds = _coded_matrix(X, frame, categories, min_rows=min_rows)
+        rows, kinds = _matrix_of(X, frame, categories, min_rows=min_rows)
         check_finite(rows, X, allow_nan=allow_nan)
         names = names_of(X)
         schema = Schema(
@@ -113,7 +119,7 @@ def read_new(
     if frame is not None:
         schema.check_width(frame.shape[1], model)
     categories = {j: schema.categories[j] for j in schema.coded}
-    matrix, kinds = _coded_matrix(X, frame, categories, ticks=schema.ticks)
+    matrix, kinds = _matrix_of(X, frame, categories, ticks=schema.ticks)
     check_finite(matrix, X, allow_nan=allow_nan)
     schema.check_width(matrix.shape[1], model)
     schema.check_kinds(kinds, X)
@@ -155,7 +161,7 @@ def _categories_for_trees(
     }
 
 
-def _coded_matrix(
+def _matrix_of(
     X: Table,
     frame: pd.DataFrame | None,
     categories: dict[int, Categories],
@@ -164,15 +170,14 @@ def _coded_matrix(
     ticks: bool = False,
 ) -> tuple[np.ndarray, tuple[Kind, ...]]:
     """The matrix, and what each column was before any became codes. ``frame`` is X, if made."""
-    if frame is None or not categories:
-        return matrix_and_kinds(
-            X if frame is None or names_of(X) is None else frame, min_rows=min_rows, ticks=ticks
-        )
-    matrix, kinds = matrix_and_kinds(
-        with_codes(X, frame, categories), min_rows=min_rows, ticks=ticks
-    )
-    before = {j: coded_kind(frame.iloc[:, j]) for j in categories}
-    return matrix, tuple(before.get(j, kind) for j, kind in enumerate(kinds))
+    if frame is not None and categories and len(frame) >= min_rows:
+        return coded_matrix(X, frame, categories)
+    if frame is not None and categories:
+        # Too few rows, which check_array refuses in scikit-learn's words.
+        X = np.empty(frame.shape)
+    elif frame is not None and names_of(X) is not None:
+        X = frame
+    return matrix_and_kinds(X, min_rows=min_rows, ticks=ticks)
 
 
 def schema_of(model: object) -> Schema:

@@ -14,6 +14,7 @@ from .._base.fitting import all_or_nothing
 from .._base.messages import warn
 from .._base.parameters import check_flag, check_integer
 from .._base.types import (
+    Matrix,
     Table,
     Vector,
     Weights,
@@ -23,7 +24,7 @@ from .._runtime.progress import progress
 from .._runtime.seeds import Seed, draw_seeds
 from .._tables import as_weights, count_rows, refuse_copied_rows, take_rows
 from ..trees import TreeClassifier, TreeRegressor
-from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, template_for
+from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, add_trees, template_for
 from ._bootstrap import Design, Samples
 from ._coverage import require_fair_coverage
 from ._learners import fit_clones, fit_trees
@@ -142,15 +143,23 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
         X = self._read(X)
         return self._ask_members(self._kind.outputs, X)
 
-    def _mean_output(self, X: Table) -> np.ndarray:
+    def _mean_output(self, X: Matrix) -> np.ndarray:
         """The members' mean on rows that have been read. Every row adds them in the same order."""
         tally = self._empty_tally(count_rows(X))
-
-        def add_members(rows: slice, chunk: Table) -> None:
-            for output in self._ask_members(self._averaged(), chunk):
-                self._add(tally[rows], output)
-
-        self._kind.in_chunks(add_members, X, self.n_jobs)
+        ask = self._averaged()
+        members = self.estimators_
+        classes = getattr(self, "classes_", None)
+        # Trees that were merged in from another forest may have other classes.
+        if isinstance(self._kind, BuiltInTrees) and (
+            classes is None or all(member.classes_ is classes for member in members)
+        ):
+            trees = [member.tree_ for member in members]
+            total = tally.reshape(len(tally), -1)
+            hard = ask == self._kind.outputs
+            add_trees(total, trees, np.ones(len(trees)), X, self.n_jobs, hard=hard)
+        else:
+            for output in self._ask_members(ask, X):
+                self._add(tally, output)
         tally /= len(self.estimators_)
         return tally
 

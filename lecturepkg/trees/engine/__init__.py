@@ -19,7 +19,8 @@ bin, so that no search has to sort (``_binning``, ``_cuts``).
        after another       0 6|3 4|1 2 5 7
 
 The loop ends when no leaf can be split, and the nodes become a :class:`Tree` (``_finishing``).
-One rule, :func:`goes_left`, then sends new rows down it (``_routing``).
+One rule, :func:`goes_left`, then sends new rows down it (``_routing``). An ensemble predicts
+with :func:`add_trees`, which rearranges that rule for many trees and rows (``_summing``).
 
 Two subtractions save most of the first step. The histograms of a node's larger child are the node's
 less those of the smaller child (``_subtraction``). And where most rows share one bin, as in a dummy
@@ -41,6 +42,7 @@ from ._random import uniform
 from ._routing import _goes_left as row_goes_left
 from ._routing import dense_chunks, goes_left, leaves_of, outputs_of, with_leaves
 from ._stump_search import FoundStump, StumpSearch
+from ._summing import add_trees
 from ._tree import Tree
 from ._workspace import Rules
 
@@ -55,6 +57,7 @@ __all__ = [
     "TreeEnsemble",
     "TreeFactory",
     "UsersEstimators",
+    "add_trees",
     "bin_codes",
     "dense_chunks",
     "goes_left",

@@ -1,10 +1,41 @@
 """A fitted tree as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Protocol, get_type_hints
 
 import numpy as np
 
 from ..._base.storing import Storable
+
+# The arrays that prediction reads, with the types in which compiled code expects them.
+_READ = {
+    "children_left": np.int32,
+    "feature": np.int32,
+    "threshold": np.float64,
+    "missing_go_to_left": np.bool_,
+    "category_starts": np.int32,
+    "left_categories": np.int32,
+    "value": np.float64,
+}
+
+
+class Addresses(Protocol):
+    """Where a tree's arrays lie in memory, and their sizes: a record of dtype ``ADDRESSES``."""
+
+    children_left: int
+    feature: int
+    threshold: int
+    missing_go_to_left: int
+    category_starts: int
+    left_categories: int
+    value: int
+    n_nodes: int
+    n_categories: int
+    n_values: int  # of a node
+
+
+ADDRESSES = np.dtype([(name, np.int64) for name in get_type_hints(Addresses)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +82,21 @@ class Tree(Storable):
             return None
         run = self.left_categories[self.category_starts[node] : self.category_starts[node + 1]]
         return run if run.size else None
+
+    @cached_property
+    def addresses(self) -> bytes:
+        """The tree's record of dtype ``ADDRESSES``, as bytes, which are quick to join."""
+        given = {name: getattr(self, name) for name in _READ}
+        arrays: dict[str, np.ndarray] = {
+            name: np.ascontiguousarray([] if a is None else a, _READ[name])
+            for name, a in given.items()
+        }
+        # Kept so that the addresses stay valid. They are the tree's own arrays, not copies.
+        arrays = self.__dict__.setdefault("_addressed", arrays)
+        sizes = self.node_count, len(arrays["left_categories"]), self.value.size // self.node_count
+        record = (*(array.ctypes.data for array in arrays.values()), *sizes)
+        return np.array(record, ADDRESSES).tobytes()
+
+    def __getstate__(self) -> dict[str, object]:
+        # An address means nothing in a copy or in another process.
+        return {field.name: getattr(self, field.name) for field in fields(self)}
