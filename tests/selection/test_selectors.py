@@ -54,8 +54,8 @@ class FRegression:
         return "f_regression"
 
 
-@pytest.mark.filterwarnings("ignore:No features were selected", "ignore:X has . columns for")
-@pytest.mark.filterwarnings("ignore:The bound of", "ignore:X has .. columns for")
+@pytest.mark.filterwarnings("ignore:No features were selected")
+@pytest.mark.filterwarnings("ignore:The bound of")
 @parametrize_with_checks(
     [
         ParallelGeneticSelector(n_universes=3, n_generations=4),

@@ -59,14 +59,6 @@ class Criterion:
         distinct = _distinct_rows(columns, enough=p + 2)
         self._chance_fit = (distinct - 1) / 2 if distinct < p + 2 else None
 
-    def warn_if_wide(self) -> None:
-        """Warn if there are enough columns to fit any target exactly."""
-        if self.varies.sum() >= self.n - 1:
-            warn(
-                f"X has {self.p} columns for {self.n} rows, so large subsets fit by chance and "
-                "the criterion favours them. Use StabilitySelection or RandomLasso.",
-            )
-
     def _criterion(self, shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         scores = self.n * np.log(np.maximum(shares, _EXACT_FIT)) + self._penalties[sizes]
         if self._chance_fit is not None:
@@ -95,6 +87,14 @@ class SubsetScorer(Criterion):
         self.gram = np.ones((k + 1, k + 1))
         self.gram[:k, :k] = columns.T @ columns / self.n
         self.gram[k, :k] = self.gram[:k, k] = target.values @ columns / self.n
+
+    def refuse_if_wide(self) -> None:
+        """Refuse a random search among columns that can fit any target exactly."""
+        if (count := self.candidates.sum()) >= self.n - 1:
+            raise ValueError(
+                f"X has {count} distinct columns for {self.n} rows, so large subsets fit by chance "
+                "and the criterion favours them. Use StabilitySelection or RandomLasso."
+            )
 
     def score(self, subsets: np.ndarray) -> np.ndarray:
         """The criterion of each row of a boolean table with p columns."""
@@ -125,6 +125,14 @@ class NeighbourScorer(Criterion):
         super().__init__(self._columns, target, criterion)
         self._with_target = target.values @ self._columns / self.n
         self._rows: dict[int, np.ndarray] = {}
+
+    def warn_if_wide(self) -> None:
+        """Warn if there are enough columns to fit any target exactly."""
+        if self.varies.sum() >= self.n - 1:
+            warn(
+                f"X has {self.p} columns for {self.n} rows, so large subsets fit by chance and "
+                "the criterion favours them. Use StabilitySelection or RandomLasso.",
+            )
 
     def score_around(self, subset: np.ndarray) -> tuple[float, np.ndarray]:
         """The criterion of the subset, and after adding or dropping each variable.

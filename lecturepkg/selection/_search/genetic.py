@@ -40,7 +40,7 @@ class ParallelGeneticSelector(SelectionEnsemble):
     and strong variables can hide weak ones. The method is Zhu and Chipman's; see
     :doc:`/book/07_search_ensembles`.
 
-    It is for linear regression with fewer columns than rows, and warns otherwise. A generation
+    It is for linear regression with fewer columns than rows, and refuses others. A generation
     costs about :math:`p^4` operations, which suits up to a hundred or two columns.
 
     Parameters
@@ -101,7 +101,7 @@ class ParallelGeneticSelector(SelectionEnsemble):
         SEARCHED_COLUMNS.check(X.shape[1], "X")
         TABLE_ENTRIES.check(count * X.shape[1], "n_universes")
         scorer = SubsetScorer(X, y, "gcv")
-        scorer.warn_if_wide()
+        scorer.refuse_if_wide()
         if is_auto("n_generations", self.n_generations):
             times = self._run(_time_to_converge, seeds[:_PILOTS], scorer, label="pilots")
             self.n_generations_ = round(sum(times) / _PILOTS / 2)

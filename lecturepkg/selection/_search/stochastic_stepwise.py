@@ -31,7 +31,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
     selected, so some are selected even if none matters. The method is Xin and Zhu's; see
     :doc:`/book/07_search_ensembles`.
 
-    It is for linear regression with fewer columns than rows, and warns otherwise. A group costs
+    It is for linear regression with fewer columns than rows, and refuses others. A group costs
     about :math:`p^3` operations, which suits up to a hundred or two columns.
 
     Parameters
@@ -102,7 +102,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         SEARCHED_COLUMNS.check(X.shape[1], "X")
         TABLE_ENTRIES.check(count * X.shape[1], "n_paths")
         scorer = SubsetScorer(X, y, self.criterion)
-        scorer.warn_if_wide()
+        scorer.refuse_if_wide()
         if is_auto("kappa", self.kappa):
             self.kappa_ = self._most_diverse_kappa(scorer, seeds[:_PILOT_PATHS])
         else:

@@ -141,9 +141,10 @@ def test_a_single_column_is_kept_only_if_it_helps(search):
 @pytest.mark.parametrize(
     "search", [ParallelGeneticSelector(n_universes=5), StochasticStepwiseSelector(n_paths=5)]
 )
-def test_wide_data_give_finite_scores_and_a_warning(search):
-    with pytest.warns(UserWarning, match="16 columns for 6 rows"):
-        search.fit(*make_sparse_linear(6, n_features=16, random_state=0))
+def test_wide_data_are_refused(search):
+    with pytest.raises(ValueError, match="5 distinct columns for 6 rows"):
+        search.fit(*make_sparse_linear(6, n_features=5, random_state=0))
+    search.fit(*make_sparse_linear(7, n_features=5, random_state=0))
     assert np.isfinite(search.scores_).all()
 
 
