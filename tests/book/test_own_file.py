@@ -89,12 +89,48 @@ def test_a_model_that_learns_nothing_is_not_recommended(run, customers):
     table, _ = customers
     table = table.iloc[:, [2]].assign(coin=np.random.default_rng(1).integers(2, size=N))
     names, _ = run(table.to_csv(index=False), "coin")
-    assert names["decision"][-1].startswith("Do not use this model")
+    assert names["decision"][-1].startswith("No rival is shown")
+    assert names["decision"][-2].startswith("Do not use the boosted trees")
 
 
-@pytest.mark.filterwarnings("ignore::pandas.errors.ParserWarning")
+@pytest.mark.filterwarnings("ignore:The mean margin is negative")
+def test_a_linear_rival_is_named_where_the_trees_learn_too_little(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 50))).add_prefix("q")
+    table["score"] = table.sum(axis=1) + rng.normal(size=len(table))
+    names, _ = run(table.to_csv(index=False), "score")
+    assert names["decision"][-1].startswith("Use the ridge regression")
+
+
+@pytest.mark.filterwarnings("ignore:The mean margin is negative")
+def test_customers_with_many_orders_are_judged_as_new_only_under_group(run):
+    """Each customer has a habit that no column of a new customer could reveal."""
+    rng = np.random.default_rng(0)
+    who = np.arange(600) % 60
+    table = pd.DataFrame({"customer_id": [f"C{k}" for k in who], "amount": rng.random(600)})
+    table["age"] = rng.integers(18, 80, 60)[who]
+    table["returned"] = rng.random(600) < rng.choice([0.05, 0.95], 60)[who]
+    names, printed = run(table.to_csv(index=False), "returned")
+    assert "same ones on both sides" in printed and "set GROUP = 'customer_id'" in printed
+    assert names["report"].certificate is None
+
+    names, printed = run(table.to_csv(index=False), "returned", "customer_id")
+    fit, fresh = (table["customer_id"][names[part].index] for part in ("X_fit", "X_fresh"))
+    assert set(fit).isdisjoint(fresh) and names["report"].n_rows == fresh.nunique()
+    assert "Do not use the boosted trees" in printed
+
+
+@pytest.mark.parametrize("line", [2, 30])
+def test_a_line_with_too_many_fields_is_named(run, customers, line):
+    table, risk = customers
+    lines = table.assign(churn=risk > 450).to_csv(index=False).splitlines()
+    lines[line - 1] += ",surplus"
+    with pytest.raises(ValueError, match=f"Expected 5 fields in line {line}, saw 6"):
+        run("\n".join(lines), "churn")
+
+
 @pytest.mark.parametrize("title", ["Customers who left", "Export 2024-03-01,,,,"])
 def test_a_title_above_the_header_is_named(run, customers, title):
     table, risk = customers
-    with pytest.raises(ValueError, match=r"columns that were read: '.*skiprows"):
+    with pytest.raises(ValueError, match="skiprows"):
         run(f"{title}\n{table.assign(churn=risk > 450).to_csv(index=False)}", "churn")

@@ -4,6 +4,7 @@ import base64
 import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
@@ -49,6 +50,12 @@ def rows(target, seed):
 def fitted(target):
     kind = GradientBoostingRegressor if target == "number" else GradientBoostingClassifier
     return kind(n_estimators=15).fit(*rows(target, 0))
+
+
+def words(report):
+    """The page without the pictures that are slow to draw."""
+    parts = ["margins", "calibration", "shares", "explanation", "breiman", "error_curve"]
+    return replace(report, **dict.fromkeys(parts)).to_html()
 
 
 def forest(**settings):
@@ -144,7 +151,7 @@ def test_the_guarantees_that_apply():
         report = model_report(model, *table)
         assert report.certificate.limits == diagnostics.certify(model, *table, oob=oob).limits
         assert report.error_curve.attrs["oob"] == oob and report.radius is None
-        assert ("true error is at most" in report.to_html()) != oob
+        assert ("true error is at most" in words(report)) != oob
     assert "in order" in model_report(model, X[::-1], y[::-1]).skipped["Guarantee"]
 
     X, y = rows("number", 1)
@@ -152,7 +159,7 @@ def test_the_guarantees_that_apply():
     table = diagnostics.prediction_intervals(model, X, y, X, oob=False)
     assert_allclose(table["upper"] - table["prediction"], report.radius)
     assert report.error_curve.equals(diagnostics.error_by_size(model, X, y))
-    assert "give or take" in report.to_html()
+    assert "give or take" in words(report)
     assert {"Guarantee", "Error by size"} <= set(model_report(model, *rows("number", 0)).skipped)
 
 
@@ -210,7 +217,7 @@ def test_a_model_without_trees_is_judged_and_says_that_it_cannot_tell_its_rows(t
         error = 1 - model.score(X, y)
     assert report.errors["model"].iloc[0] == pytest.approx(error)
     assert "Shares" in report.skipped and "Guarantee" not in report.skipped
-    page = BeautifulSoup(report.to_html(), "html.parser")
+    page = BeautifulSoup(words(report), "html.parser")
     assert page.h2.text == "Warnings" and "cannot tell" in page.h2.find_next("p").text
 
 
@@ -271,7 +278,7 @@ def test_what_cannot_be_done_is_named_and_the_rest_is_done():
     bayes = BaggingClassifier(GaussianNB(), n_estimators=3, random_state=0).fit(*rows("two", 0))
     report = model_report(bayes, X, y)
     assert report.shares is report.explanation is None and report.breiman.n_members == 3
-    assert "Shares" in report.skipped and "Skipped" in report.to_html()
+    assert "Shares" in report.skipped and "Skipped" in words(report)
 
     one_class = model_report(fitted("two"), X[y == "lo"], y[y == "lo"])
     assert "one class" in one_class.skipped["Shares"]
