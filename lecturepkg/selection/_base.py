@@ -97,7 +97,8 @@ class SelectionEnsemble(SelectorMixin, Estimator):
         )
 
     def _set_members(self, rows: Sequence[np.ndarray] | np.ndarray) -> None:
-        self.members_ = np.asarray(rows, dtype=np.float64)
+        # The memory order decides the rounding of the means, and so which of two equal gaps wins.
+        self.members_ = np.ascontiguousarray(rows, dtype=np.float64)
         self.scores_ = ensemble_scores(self.members_)
 
     def _get_support_mask(self) -> np.ndarray:
