@@ -12,7 +12,12 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
+from .linking import SubroutineCompiler
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OF_SUBROUTINES = {**_OPTIONS, "_nrt": False, "pipeline_class": SubroutineCompiler}
 
 _IMPORTS_THE_COMPILER = re.compile(rb"^(from|import) (numba|[\w.]*\.compiling)\b", re.MULTILINE)
 
@@ -26,7 +31,7 @@ def compiled(function: F) -> F:
     # caller's file. It names a cache file after the function, so with a fingerprint of all the
     # kernels in that name, a change to any of them starts a new file.
     function.__qualname__ += f"_{_fingerprint()}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options = {**_OPTIONS, "nogil": True}
     try:
         kernel: Any = njit(cache=True, **options)(function)
     except RuntimeError:
@@ -41,13 +46,12 @@ def subroutine(function: F) -> F:
     It gets no wrapper for Python, which would double the time to compile. It also skips reference
     counting, which in a node of a few rows would cost more than the split search.
     """
-    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    return register_jitable(**_OF_SUBROUTINES)(function)
 
 
 def inlined(function: F) -> F:
     """A subroutine that is always merged into its caller, so that its arguments cost nothing."""
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
-    return register_jitable(**options)(function)
+    return register_jitable(**_OF_SUBROUTINES, forceinline=True)(function)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
