@@ -12,11 +12,12 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from .linking import SubroutineCompiler
+from .compilers import KernelCompiler, SubroutineCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OF_KERNELS = {**_OPTIONS, "nogil": True, "pipeline_class": KernelCompiler}
 _OF_SUBROUTINES = {**_OPTIONS, "_nrt": False, "pipeline_class": SubroutineCompiler}
 
 _IMPORTS_THE_COMPILER = re.compile(rb"^(from|import) (numba|[\w.]*\.compiling)\b", re.MULTILINE)
@@ -27,11 +28,19 @@ def compiled(function: F) -> F:
 
     Division follows NumPy and indices are not checked, so callers validate first.
     """
+    return _kernel(function, _OF_KERNELS)
+
+
+def compiled_in_place(function: F) -> F:
+    """The same for a kernel that allocates and returns no array. It compiles and starts sooner."""
+    return _kernel(function, {**_OF_KERNELS, "_nrt": False})
+
+
+def _kernel(function: F, options: dict[str, Any]) -> F:
     # A kernel's machine code contains that of the kernels it calls, but numba watches only the
     # caller's file. It names a cache file after the function, so with a fingerprint of all the
     # kernels in that name, a change to any of them starts a new file.
     function.__qualname__ += f"_{_fingerprint()}"
-    options = {**_OPTIONS, "nogil": True}
     try:
         kernel: Any = njit(cache=True, **options)(function)
     except RuntimeError:

@@ -7,6 +7,7 @@ it at once, or crashes after a fork.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import pairwise
 from typing import Self, TypeVar
 
@@ -33,6 +34,15 @@ class ThreadTeam:
 
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    @cached_property
+    def n_helpers(self) -> int:
+        """How many other threads can run at the same time as this one."""
+        return min(self.size, cpu_count()) - 1 if self.size > 1 else 0
+
+    def start(self, helper: Callable[..., object], *arguments: object) -> None:
+        """Run a helper that ends by itself, and that the caller can do without."""
+        self._pool.submit(helper, *arguments)
 
     def split(self, kernel: Callable[..., T], count: int, *arguments: object, work: int) -> list[T]:
         """Call ``kernel(start, stop, *arguments)`` on consecutive parts of ``range(count)``.

@@ -22,8 +22,8 @@ from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, importan
 from ._function_classes import AnyRegressor, Batch, Trees
 from ._loss import Loss
 from ._rows import Rows, split_for_stopping, subsample_of
-from ._scores import Scores
-from ._steps import Step, choose_step, derivative, newton_step, stacked
+from ._scores import NewtonScores, Scores
+from ._steps import Step, choose_step, newton_step, stacked
 from ._stopping import EarlyStopping
 
 Member = TypeVar("Member")
@@ -138,7 +138,9 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
 
         with ThreadTeam(self.n_jobs) as team:
             functions = self._function_class(rows, start, loss, step, team)
-            training = Scores(rows.y, rows.weights, self.init_, recorded, team)
+            is_newton = step is newton_step and self.subsample == 1
+            kind = NewtonScores if is_newton and NewtonScores.suits(loss) else Scores
+            training = kind(rows.y, rows.weights, self.init_, recorded, team)
             stopping = None
             if held_out is not None:
                 scores = Scores(held_out.y, held_out.weights, self.init_, recorded, team)
@@ -179,19 +181,15 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         etas = []
         all_rows = np.arange(len(training.y))
         for seed in progress(seeds, verbose=self.verbose, label="rounds", total=self.n_estimators):
-            batch = self._batch(rows, training.score, all_rows, seed)
+            batch = self._batch(rows, training, all_rows, seed)
             L = loss.adapted(batch.y, batch.score, batch.weights)
-            residuals = -derivative(L.gradient, batch, team)
-            terms, eta = step(functions, L, residuals, batch)
+            terms, eta = step(functions, L, batch, team)
             f = stacked(terms)
             eta *= self.learning_rate
-            F = training.score + eta * f
-
-            new_loss = training.mean_loss(F)
+            F, new_loss = training.trial(eta, f)
             if training.overshoots(new_loss):
                 eta = training.shortened(eta, f)
-                F = training.score + eta * f
-                new_loss = training.mean_loss(F)
+                F, new_loss = training.trial(eta, f)
             training.move_to(F, new_loss)
             rounds.append(terms[0].member if len(terms) == 1 else [term.member for term in terms])
             etas.append(eta)
@@ -205,9 +203,10 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
         if stopping:
             self.validation_loss_ = stopping.held_out.history()
 
-    def _batch(self, rows: Rows, F: np.ndarray, all_rows: np.ndarray, seed: int) -> Batch:
+    def _batch(self, rows: Rows, training: Scores, all_rows: np.ndarray, seed: int) -> Batch:
+        F = training.score
         if self.subsample == 1:
-            return Batch(all_rows, rows.y, F, rows.weights, rows.copies, seed)
+            return Batch(all_rows, rows.y, F, rows.weights, rows.copies, seed, training.newton)
         some, weights, copies = rows.weighted_part(subsample_of(rows, self.subsample, seed))
         return Batch(some, rows.y[some], F[some], weights, copies, seed)
 

@@ -16,8 +16,8 @@ from .._tables import count_rows, take_rows
 from ..trees import TreeRegressor
 from ..trees.engine import Tree, TreeFactory, leaves_of, member_like
 
-# If max_features is at least this share of the features, it is faster to keep histograms of all.
-_LEAST_SHARE_DRAWN = 0.25
+# With fewer rows times features than this, a tree is grown before a helper could be woken.
+_LEAST_SHARED_VALUES = 50_000
 
 
 class Batch(NamedTuple):
@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     weights: np.ndarray
     copies: np.ndarray | None  # how many rows each stands for, if not one
     seed: int
+    # The targets and weights of Newton's step, if they came with the loss: a row for each score.
+    newton: tuple[np.ndarray, np.ndarray] | None = None
 
 
 class Term(NamedTuple):
@@ -58,11 +60,12 @@ class Trees:
             team,
             l2=l2,
             min_leaf_weight=least_curvature if weighs_by_curvature else 0,
-            least_share_drawn=_LEAST_SHARE_DRAWN,
+            for_boosting=True,
         )
         self._X = X
         self._template = template
         self._own = threading.local()  # each thread's grower
+        self.has_unit_weights = bool((weights == 1).all())
         self.team = team
         self.l2 = l2
         self.least_curvature = least_curvature
@@ -70,7 +73,7 @@ class Trees:
     def fit(self, targets: np.ndarray, batch: Batch) -> list[Term]:
         """A least-squares tree for each row of ``targets``."""
         return self.for_each_score(
-            lambda k: self.term(*self.grow(k, targets[k], batch.weights, batch)), batch
+            lambda k: self.term(self.grow(k, targets[k], batch.weights, batch), batch), batch
         )
 
     def for_each_score(self, make_term: Callable[[int], Term], batch: Batch) -> list[Term]:
@@ -83,10 +86,8 @@ class Trees:
         parts = self.team.split(make_some, batch.score.size // len(batch.rows), work=work)
         return [term for part in parts for term in part]
 
-    def grow(
-        self, k: int, targets: np.ndarray, weights: np.ndarray, batch: Batch
-    ) -> tuple[Tree, np.ndarray]:
-        """The tree for column k of the score, and the leaf of every training row."""
+    def grow(self, k: int, targets: np.ndarray, weights: np.ndarray, batch: Batch) -> Tree:
+        """The tree for column k of the score. ``leaves`` and ``term`` need the last one grown."""
         if not hasattr(self._own, "grower"):
             self._own.grower = self._factory.grower()
         n_rows = self._X.shape[0]
@@ -96,16 +97,22 @@ class Trees:
             targets = np.bincount(batch.rows, targets, n_rows)
             weights = np.bincount(batch.rows, weights, n_rows)
         seed = batch.seed + k if self._factory.draws_features else None
-        team = None if self._threads_take_whole_trees(batch) else self.team
-        tree = self._own.grower.grow(targets, weights, batch.rows, seed, team, copies)
-        if len(batch.rows) < n_rows:
-            return tree, leaves_of(tree, self._X)
-        leaves = np.empty(n_rows, dtype=np.intp)
-        self._own.grower.label_rows(leaves)
-        return tree, leaves
+        is_small = n_rows * self._X.shape[1] < _LEAST_SHARED_VALUES
+        team = None if is_small or self._threads_take_whole_trees(batch) else self.team
+        return self._own.grower.grow(targets, weights, batch.rows, seed, team, copies)
 
-    def term(self, tree: Tree, leaves: np.ndarray) -> Term:
-        return Term(member_like(self._template, tree, None), tree.value.take(leaves))
+    def leaves(self, tree: Tree, batch: Batch) -> np.ndarray:
+        """The leaf of each row of the batch."""
+        leaves = self._own.grower.label_rows(np.arange(tree.node_count))
+        return leaves if len(leaves) == len(batch.rows) else leaves[batch.rows]
+
+    def term(self, tree: Tree, batch: Batch) -> Term:
+        """The tree as a member, with its outputs on all training rows."""
+        if len(batch.rows) < self._X.shape[0]:
+            outputs = tree.value.take(leaves_of(tree, self._X))
+        else:
+            outputs = self._own.grower.label_rows(tree.value)
+        return Term(member_like(self._template, tree, None), outputs)
 
     def _threads_take_whole_trees(self, batch: Batch) -> bool:
         """Whether each thread has a class's tree to grow. If not, they share out the features."""

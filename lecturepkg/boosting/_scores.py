@@ -1,15 +1,22 @@
 """The scores of a set of rows, and their mean loss round by round."""
 
+import math
+
 import numpy as np
 
+from .._runtime.compiling import read_only
 from .._runtime.threads import ThreadTeam
+from . import _one_pass
 from ._loss import Loss
+from ._losses_for_classes import LogLoss
+from ._losses_for_numbers import SquaredLoss
 
 # A round may raise the training loss by this share, as one fitted to a subsample often does.
 _TOLERATED_RISE = 0.1
 _MOST_HALVINGS = 100
 # The cost of one score's loss or derivative, in the units of ThreadTeam.split.
 WORK_PER_SCORE = 3
+_WORK_IN_ONE_PASS = 10
 
 
 class Scores:
@@ -18,6 +25,9 @@ class Scores:
     ``losses`` is rescaled if y is huge or tiny, and :meth:`history` undoes that. With K classes
     the scores are stored by column, since each tree reads one.
     """
+
+    # The targets and weights of the next Newton step, if they come with the loss.
+    newton: tuple[np.ndarray, np.ndarray] | None = None
 
     def __init__(
         self,
@@ -38,6 +48,11 @@ class Scores:
         self.losses: list[float] = []
         self.move_to(self.score)
 
+    def trial(self, eta: float, f: np.ndarray) -> tuple[np.ndarray, float]:
+        """The scores F + eta f, and their mean loss."""
+        score = self.score + eta * f
+        return score, self.mean_loss(score)
+
     def mean_loss(self, score: np.ndarray) -> float:
         """The weighted mean loss that these scores would have."""
         each = np.empty(len(score))
@@ -53,7 +68,7 @@ class Scores:
         """Halve a step until it does not raise the loss; 0 if no step along f will do."""
         for _ in range(_MOST_HALVINGS):
             eta /= 2
-            if self.mean_loss(self.score + eta * f) <= self.losses[-1]:
+            if self.trial(eta, f)[1] <= self.losses[-1]:
                 return eta
         return 0.0
 
@@ -86,3 +101,52 @@ class Scores:
                 f"got shape {values.shape} for scores of shape {score.shape}."
             )
         each[start:stop] = values
+
+
+class NewtonScores(Scores):
+    """Scores under a default loss. A trial also sets ``newton``, so the last one must be taken."""
+
+    def __init__(
+        self,
+        y: np.ndarray,
+        weights: np.ndarray,
+        start: float | np.ndarray,
+        loss: Loss,
+        team: ThreadTeam,
+    ) -> None:
+        super().__init__(y, weights, start, loss, team)
+        if self._unit != 1:
+            return
+        self._kernel = _one_pass.squared_loss
+        if isinstance(loss, LogLoss):
+            self._kernel = _one_pass.log_loss if y.ndim == 1 else _one_pass.multiclass_log_loss
+        self._labels = _by_score(y)
+        self._next = np.empty_like(self.score)
+        self._parts = np.empty(math.ceil(len(y) / _one_pass.BLOCK_ROWS))
+        self.newton = np.empty(self._labels.shape), np.tile(weights, (len(self._labels), 1))
+        self.trial(0.0, self.score)
+
+    @staticmethod
+    def suits(loss: Loss) -> bool:
+        """A user's subclass may have other formulas, so only the very classes do."""
+        return type(loss) in (SquaredLoss, LogLoss)
+
+    def trial(self, eta: float, f: np.ndarray) -> tuple[np.ndarray, float]:
+        if self.newton is None:
+            return super().trial(eta, f)
+        given = self._labels, _by_score(self.score), eta, _by_score(f)
+        found = np.atleast_2d(self._next.T), *self.newton, self._parts
+        arguments = *given, read_only(self.weights), self._shares, *found
+        work = _WORK_IN_ONE_PASS * self.score.size
+        self._team.split(self._kernel, len(self._parts), *arguments, work=work)
+        return self._next, float(self._parts.sum())
+
+    def move_to(self, score: np.ndarray, loss: float | None = None) -> None:
+        # The next trial writes over the old scores.
+        self._next = self.score
+        super().move_to(score, loss)
+
+
+def _by_score(values: np.ndarray) -> np.ndarray:
+    """A view with a row for each column of the score."""
+    return read_only(np.atleast_2d(values.T))

@@ -1,7 +1,6 @@
 """The steps of gradient boosting: three ways to turn pseudo-residuals into the next term.
 
-Each takes the residuals with a row for every column of the score, and returns a term for each, and
-one step length for them all.
+Each returns a term for every column of the score, and one step length for them all.
 """
 
 from collections.abc import Callable
@@ -10,89 +9,78 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._base.parameters import check_choice
-from .._runtime.compiling import compiled, read_only
 from .._runtime.threads import ThreadTeam
 from ..trees.engine import with_leaves
 from ._function_classes import AnyRegressor, Batch, Term, Trees
 from ._loss import Loss, newton_damping
+from ._one_pass import LEAST_HESSIAN
 from ._scores import WORK_PER_SCORE
 
-Step: TypeAlias = Callable[[Any, Loss, np.ndarray, Batch], tuple[list[Term], float]]
-
-# A floor that keeps residual / hessian finite. It cancels in the product of target and weight.
-_LEAST_HESSIAN = 1e-100
+Step: TypeAlias = Callable[[Any, Loss, Batch, ThreadTeam], tuple[list[Term], float]]
 
 
 def line_step(
-    functions: Trees | AnyRegressor, loss: Loss, residuals: np.ndarray, batch: Batch
+    functions: Trees | AnyRegressor, loss: Loss, batch: Batch, team: ThreadTeam
 ) -> tuple[list[Term], float]:
     """Fit the residuals, then search for one step length: :prf:ref:`thm-gb-descent`."""
-    terms = functions.fit(residuals, batch)
+    terms = functions.fit(pseudo_residuals(loss, batch, team), batch)
     f = stacked(terms)[batch.rows]
     return terms, loss.best_step(batch.y, batch.score, f, batch.weights)
 
 
-def leaf_step(
-    trees: Trees, loss: Loss, residuals: np.ndarray, batch: Batch
-) -> tuple[list[Term], float]:
+def leaf_step(trees: Trees, loss: Loss, batch: Batch, team: ThreadTeam) -> tuple[list[Term], float]:
     """Fit the residuals, keep the tree's splits, and let each leaf take its own step."""
+    residuals = pseudo_residuals(loss, batch, team)
     leaf_values = loss._leaf_rule(
         batch.y, batch.score, batch.weights, residuals, trees.least_curvature
     )
 
     def make_term(k: int) -> Term:
-        tree, leaves = trees.grow(k, residuals[k], batch.weights, batch)
-        values = leaf_values(_in_batch(leaves, batch), tree.node_count, k)
+        tree = trees.grow(k, residuals[k], batch.weights, batch)
+        values = leaf_values(trees.leaves(tree, batch), tree.node_count, k)
         W = tree.weighted_n_node_samples
-        return trees.term(with_leaves(tree, values * (W / (W + trees.l2)), W), leaves)
+        return trees.term(with_leaves(tree, values * (W / (W + trees.l2)), W), batch)
 
     return trees.for_each_score(make_term, batch), 1.0
 
 
 def newton_step(
-    trees: Trees, loss: Loss, residuals: np.ndarray, batch: Batch
+    trees: Trees, loss: Loss, batch: Batch, team: ThreadTeam
 ) -> tuple[list[Term], float]:
     """Fit residual / hessian, weighted by the hessian: :prf:ref:`thm-gb-newton`."""
-    hessians = derivative(loss.hessian, batch, trees.team)
-    if hessians.min() < 0:
-        raise ValueError(
-            f"Newton steps need a convex loss, but the hessian of {type(loss).__name__} "
-            "is negative on some rows. Use step='leaf' or 'line'."
-        )
-    row_weights = read_only(batch.weights)
-    unit_weights = batch.copies is None and (row_weights == 1).all()
+    targets, weights = batch.newton or newton_problem(loss, batch, team)
+    row_weights = batch.weights
 
     def make_term(k: int) -> Term:
-        targets, weights = _newton_problem(residuals[k], hessians[k], row_weights)
-        tree, leaves = trees.grow(k, targets, weights, batch)
+        tree = trees.grow(k, targets[k], weights[k], batch)
         # Splits respect the floor on curvature, but a tree that is only a root may lie below it.
         floored = np.minimum((tree.weighted_n_node_samples + trees.l2) / trees.least_curvature, 1)
-        if unit_weights:
+        if trees.has_unit_weights:
             W = tree.n_node_samples
         else:
-            W = np.bincount(_in_batch(leaves, batch), row_weights, tree.node_count)
+            W = np.bincount(trees.leaves(tree, batch), row_weights, tree.node_count)
         values = newton_damping(batch.score) * floored * tree.value
-        return trees.term(with_leaves(tree, values, W), leaves)
+        return trees.term(with_leaves(tree, values, W), batch)
 
     return trees.for_each_score(make_term, batch), 1.0
 
 
-@compiled
-def _newton_problem(
-    residuals: np.ndarray, hessians: np.ndarray, row_weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def pseudo_residuals(loss: Loss, batch: Batch, team: ThreadTeam) -> np.ndarray:
+    """Minus the gradient of the loss, with a row for each column of the score."""
+    return -derivative(loss.gradient, batch, team)
+
+
+def newton_problem(loss: Loss, batch: Batch, team: ThreadTeam) -> tuple[np.ndarray, np.ndarray]:
     """The targets r / c and the weights c of :prf:ref:`thm-gb-newton`, times the rows' own."""
-    targets = np.empty(len(residuals))
-    weights = np.empty(len(residuals))
-    for i in range(len(residuals)):
-        c = max(hessians[i], _LEAST_HESSIAN)
-        targets[i] = residuals[i] / c
-        weights[i] = row_weights[i] * c
-    return targets, weights
-
-
-def _in_batch(leaves: np.ndarray, batch: Batch) -> np.ndarray:
-    return leaves if len(leaves) == len(batch.rows) else leaves[batch.rows]
+    r = pseudo_residuals(loss, batch, team)
+    c = derivative(loss.hessian, batch, team)
+    if c.min() < 0:
+        raise ValueError(
+            f"Newton steps need a convex loss, but the hessian of {type(loss).__name__} "
+            "is negative on some rows. Use step='leaf' or 'line'."
+        )
+    c = np.maximum(c, LEAST_HESSIAN)
+    return r / c, batch.weights * c
 
 
 def stacked(terms: list[Term]) -> np.ndarray:
@@ -118,7 +106,7 @@ def derivative(
         return values.reshape(len(values), -1).T
 
     parts = team.split(of_rows, len(batch.rows), work=WORK_PER_SCORE * batch.score.size)
-    return read_only(parts[0] if len(parts) == 1 else np.hstack(parts))
+    return np.ascontiguousarray(parts[0] if len(parts) == 1 else np.hstack(parts))
 
 
 _STEPS: dict[str, Step] = {"line": line_step, "leaf": leaf_step, "newton": newton_step}

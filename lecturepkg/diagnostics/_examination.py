@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.parameters import check_choice
+from .._base.parameters import check_choice, check_flag
 from .._base.types import Labels, Table, Targets, Vector, Weights
 from ._guarantees.certificate import Certificate
 from ._guarantees.certifying import MemberWeights, certificate_of_model, require_classifier
@@ -72,6 +72,11 @@ class Examination:
         return self._reading.score
 
     @property
+    def n_features(self) -> int:
+        """How many features the model has, after a pipeline's steps."""
+        return len(self._reading.groups(None).names)
+
+    @property
     def scale(self) -> str:
         """The units of the score."""
         return self._reading.scale
@@ -130,8 +135,13 @@ class Examination:
         Under an objective such as ``reg:logistic`` the classes 0 and 1 are only assumed.
         """
         reading = self._reading.for_target(y)
-        if reading is self._reading:
-            return self
+        return self if reading is self._reading else self._of(reading)
+
+    def on(self, X: Table) -> "Examination":
+        """The examination of the same model on other rows. The model is not read again."""
+        return self._of(self._reading.on(X))
+
+    def _of(self, reading: Reading) -> "Examination":
         other = Examination.__new__(Examination)
         other._start(reading, self._n_jobs)
         return other
@@ -170,9 +180,9 @@ class Examination:
         """
         return error_radius(self._reading, y, alpha)
 
-    def explain(self, *, feature_groups: FeatureGroups = None) -> Explanation:
-        """See :func:`explain`."""
-        return explanation_of(self._parts, feature_groups)
+    def explain(self, *, feature_groups: FeatureGroups = None, unused: bool = True) -> Explanation:
+        """See :func:`explain`. With ``unused=False`` it leaves out features that no tree tests."""
+        return explanation_of(self._parts, feature_groups, unused=check_flag("unused", unused))
 
     def margin_shares(
         self,

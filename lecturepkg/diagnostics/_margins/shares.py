@@ -111,7 +111,7 @@ def shares_of_parts(
         truth = reading.truth(y)
         require_variation(truth, w, "class")
 
-    phi, H, size = parts.signed()
+    values, H, size = parts.signed()
     if is_number:
         Y = (target - w @ target)[:, None]
         Y /= np.abs(Y[w > 0]).max()
@@ -121,11 +121,16 @@ def shares_of_parts(
         # Then mean(Y H) is a covariance, and nothing is left for the offset.
         Y = Y - w @ Y
         H = H - w @ H
-    table = shares_and_errors(groups.add_up(phi), H, Y, w, jackknife_factors(truth, w), size)
+    phi, kept = groups.add_up(values.phi, values.used)
+    table = shares_and_errors(phi, H, Y, w, jackknife_factors(truth, w), size)
+    # A feature that the model never uses has a share of exactly 0, if there are shares at all.
+    of_unused = 0.0 if table["share"].notna().all() else np.nan
+    table.index = pd.Index([*kept, len(groups.names)])
+    table = table.reindex(range(len(groups.names) + 1), fill_value=of_unused)
     if not have_standard_errors(truth, w, None if is_number else reading.classes):
         table["std_error"] = np.nan
     if is_number:
-        table.iloc[-1] = 0.0 if table["share"].notna().all() else np.nan
+        table.iloc[-1] = of_unused
     table = table.iloc[: len(names)].set_axis(names)
     table.attrs = {"scale": reading.scale, "note": reading.note}
     return table

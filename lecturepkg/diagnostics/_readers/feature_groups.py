@@ -1,7 +1,7 @@
 """Reporting several columns, such as one variable's dummies, under one name."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -36,14 +36,22 @@ class Groups:
     def names_and_offset(self) -> pd.Index:
         return _distinct([*self.names, OFFSET])
 
-    def add_up(self, values: np.ndarray) -> np.ndarray:
-        """Each group's sum of an array that has the features along its second axis."""
-        if np.array_equal(self.place, np.arange(len(self.names))):
-            return values
-        sums = np.zeros((len(values), len(self.names), *values.shape[2:]))
-        for j, k in enumerate(self.place):
+    def add_up(self, values: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sums by group, of an array that has the ``used`` features along its second axis.
+
+        Returns the sums of the groups that hold any such feature, and those groups' positions.
+        """
+        groups, position = np.unique(self.place[used], return_inverse=True)
+        if np.array_equal(position, np.arange(len(used))):
+            return values, groups
+        sums = np.zeros((len(values), len(groups), *values.shape[2:]))
+        for j, k in enumerate(position):
             sums[:, k] += values[:, j]
-        return sums
+        return sums, groups
+
+    def only(self, kept: np.ndarray) -> "Groups":
+        """These groups alone, for showing. The features' places no longer hold."""
+        return replace(self, names=self.names[kept], columns=self.columns[kept])
 
 
 def group_columns(

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..._base.types import Table
 from ..._tables import as_pandas
 from .._readers.feature_groups import FeatureGroups, Groups
 from .._readers.reading import Reading, open_model
-from .._readers.rows import dense, index_of
+from .._readers.rows import index_of
 from .._readers.wrappers import FittedModel
 from .explanation import Explanation
 from .parts import Parts
@@ -55,13 +56,21 @@ def explain(
     return explanation_of(Parts(open_model(model, X), n_jobs), feature_groups)
 
 
-def explanation_of(parts: Parts, feature_groups: FeatureGroups) -> Explanation:
+def explanation_of(
+    parts: Parts, feature_groups: FeatureGroups, *, unused: bool = True
+) -> Explanation:
     """:func:`explain`, of a model that is open."""
     reading = parts.reading
     parts.require()
-    values, base = parts.values_and_base
+    phi, base, used = parts.values
     groups = reading.groups(feature_groups)
-    values = groups.add_up(values)
+    values, kept = groups.add_up(phi, used)
+    if not unused:
+        groups = groups.only(kept)
+    elif len(kept) < len(groups.names):
+        of_all = np.zeros((len(values), len(groups.names), values.shape[2]))
+        of_all[:, kept] = values
+        values = of_all
     # The score is the sum in float64, even if the library's own is in float32.
     score = base + values.sum(axis=1)
     base = base if base.ndim == 1 else base[0]
@@ -87,8 +96,11 @@ def _shown_rows(reading: Reading, groups: Groups) -> pd.DataFrame:
     else:
         # A model may pick its columns by name, and then ``rows`` has them in the model's order.
         rows = reading.rows if isinstance(reading.rows, pd.DataFrame) else reading.inputs
-    frame = pd.DataFrame(as_pandas(dense(rows)), copy=False)
-    table = frame.iloc[:, np.maximum(groups.columns, 0)].infer_objects().copy()
+    shown = np.maximum(groups.columns, 0)
+    if isinstance(rows, sparse.sparray | sparse.spmatrix):
+        table = pd.DataFrame(rows.tocsc()[:, shown].toarray(), copy=False)
+    else:
+        table = pd.DataFrame(as_pandas(rows), copy=False).iloc[:, shown].infer_objects().copy()
     for k in np.flatnonzero(groups.columns < 0):
         table.isetitem(int(k), np.full(len(table), np.nan))
     index = index_of(X)

@@ -1,9 +1,12 @@
 """A score split among the features: by the trees, by stumps, or by a user's own reader."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..._base.parameters import check_n_jobs
 from .._readers.checks import check_scores, check_sum, require_two_class_model
@@ -11,7 +14,20 @@ from .._readers.protocol import HasContributions, Stump
 from .._readers.reading import Reading
 from .._readers.scales import PROBABILITY
 from .._readers.step_table import feature_scores
-from .values import shapley_values
+from .values import columns_of, shapley_values
+
+
+class Values(NamedTuple):
+    """A score as a base plus the values of the features that the model uses. The others' are 0."""
+
+    # Of shape (n, used, 1), or (n, used, K).
+    phi: np.ndarray
+    base: np.ndarray
+    used: np.ndarray
+
+    @property
+    def score(self) -> np.ndarray:
+        return self.base + self.phi.sum(axis=1)
 
 
 class Parts:
@@ -36,47 +52,39 @@ class Parts:
             )
 
     @cached_property
-    def values_and_base(self) -> tuple[np.ndarray, np.ndarray]:
-        """Values of shape (n, p, 1) or (n, p, K), and the base, checked against the score."""
+    def values(self) -> Values:
+        """The Shapley values, checked against the score."""
         reading = self.reading
         # The model's own complaint about the rows is clearer than any from reading its trees.
         score = reading.score
         if trees := reading.trees:
-            n_features = len(trees.names(reading.rows))
-            values, base = shapley_values(
-                trees.tree_sum, reading.rows, trees.matrix, n_features, self._n_jobs
-            )
-        elif self._stumps is not None:
-            values, base = self._of_stumps
+            p = len(trees.names(reading.rows))
+            found = shapley_values(trees.tree_sum, reading.rows, trees.matrix, p, self._n_jobs)
+            values = Values(*found)
         else:
-            values, base = self._contributions()
-        sums = base + values.sum(axis=1)
-        check_sum(sums, score.reshape(len(sums), -1), reading.reader, self._largest)
-        return values, base
+            values = self._contributions() if self._stumps is None else self._of_stumps
+        check_sum(values.score, score.reshape(len(score), -1), reading.reader, self._largest)
+        return values
 
-    def signed(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """phi and H, with 0 as the boundary between two classes, and the most that H can be."""
+    def signed(self) -> tuple[Values, np.ndarray, float]:
+        """The values, H with 0 as the boundary between two classes, and the most that H can be."""
+        reading = self.reading
         if self._stumps is not None:
             # A stump's Shapley value is its own score, up to a constant that centring removes.
-            phi, base = self._of_stumps
-            H = base + phi.sum(axis=1)
-            size = self.reading.reader.total_weight
-            scores = check_scores(self.reading.reader, self.reading.margin_scores)
-            check_sum(H[:, 0], scores, self.reading.reader, size)
-            return phi, H, size
-        phi, base = self.values_and_base
-        H = base + phi.sum(axis=1)
-        if H.shape[1] == 1 and self.reading.trees and self.reading.trees.scale == PROBABILITY:
+            size = reading.reader.total_weight
+            scores = check_scores(reading.reader, reading.margin_scores)
+            H = self._of_stumps.score
+            check_sum(H[:, 0], scores, reading.reader, size)
+            return self._of_stumps, H, size
+        H = self.values.score
+        if H.shape[1] == 1 and reading.trees and reading.trees.scale == PROBABILITY:
             H -= 0.5
-        return phi, H, self._largest or 1.0
+        return self.values, H, self._largest or 1.0
 
     @property
     def _largest(self) -> float:
-        return (
-            self.reading.trees.tree_sum.largest.max()
-            if self.reading.trees
-            else self.reading.reader.total_weight
-        )
+        trees = self.reading.trees
+        return trees.tree_sum.largest.max() if trees else self.reading.reader.total_weight
 
     @cached_property
     def _stumps(self) -> Sequence[Stump] | None:
@@ -88,12 +96,23 @@ class Parts:
             return None
 
     @cached_property
-    def _of_stumps(self) -> tuple[np.ndarray, np.ndarray]:
-        p = self.reading.features.shape[1]
-        parts, _ = feature_scores(self._stumps or (), self.reading.features, np.arange(p), p)
-        return parts[:, :-1, None], parts[0, -1:]
+    def _of_stumps(self) -> Values:
+        reading = self.reading
+        stumps = list(self._stumps or ())
+        if trees := reading.trees:
+            # Only the columns that some stump tests are made dense.
+            p = len(trees.owners() or trees.names(reading.rows))
+            used = np.unique([s.feature for s in stumps if s.feature is not None]).astype(int)
+            features = pd.DataFrame(columns_of(reading.rows, trees.matrix, p, used), copy=False)
+            position: dict[object, int] = {j: k for k, j in enumerate(used.tolist())}
+            stumps = [replace(stump, feature=position.get(stump.feature)) for stump in stumps]
+        else:
+            features = reading.features
+            used = np.arange(features.shape[1])
+        parts, _ = feature_scores(stumps, features, np.arange(len(used)), len(used))
+        return Values(parts[:, :-1, None], parts[0, -1:], used)
 
-    def _contributions(self) -> tuple[np.ndarray, np.ndarray]:
+    def _contributions(self) -> Values:
         reader = self.reading.reader
         assert isinstance(reader, HasContributions)
         parts = np.asarray(reader.contributions(self.reading.inputs), dtype=np.float64)
@@ -101,4 +120,4 @@ class Parts:
         if parts.shape != (n, p + 1, *self.reading.score.shape[1:]):
             raise ValueError(f"Contributions of shape {parts.shape} do not fit {(n, p)}.")
         parts = parts.reshape(n, p + 1, -1)
-        return parts[:, :-1], parts[:, -1]
+        return Values(parts[:, :-1], parts[:, -1], np.arange(p))

@@ -29,17 +29,26 @@ def shapley_values(
     matrix: Callable[[Table], np.ndarray],
     n_features: int,
     n_jobs: int | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The values of :prf:ref:`thm-own-shapley`, of shape (n, features, outputs), and their base.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The values of :prf:ref:`thm-own-shapley`, their base, and the features that have them.
 
-    ``matrix`` turns some rows of X into the floats that the trees test.
+    A feature that no tree tests has the value 0, and is left out. The values have the shape
+    (n, features that are used, outputs). ``matrix`` turns some rows of X into what the trees test.
     """
     base = model.start.astype(np.float64)
-    values = np.zeros((count_rows(X), n_features, len(base)))
     if not model.trees:
-        return values, base
+        return np.zeros((count_rows(X), 0, len(base))), base, np.arange(0)
     players, credit = _players(model.owners, n_features)
     forest = _packed(model.trees, players)
+    used = np.arange(n_features)
+    columns = np.arange(len(players))
+    if credit is None:
+        splits = forest.left >= 0
+        # The kernel needs one column, even if no tree has a split.
+        used = columns = np.unique(forest.column[splits] if splits.any() else 0)
+        position = np.searchsorted(used, forest.column)
+        forest = forest._replace(column=position, player=position)
+    values = np.zeros((count_rows(X), len(used), len(base)))
     walk = plan_walk(forest, base)
     rules = _quadrature_rules(walk.n_points)
     n_levels = int(walk.depth.max()) + 1
@@ -49,14 +58,22 @@ def shapley_values(
     n_players = int(players.max()) + 1
     with ThreadTeam(n_jobs) as team:
         n_blocks = team.size * max(1, _RUN_WORK // (work_per_row * block))
-        for rows, run in _runs(X, matrix, len(players), n_blocks * block):
+        for rows, whole in _runs(X, matrix, len(players), n_blocks * block):
+            run = whole if len(columns) == len(players) else whole.take(columns, axis=1)
             found = values[rows] if credit is None else np.empty((len(run), n_players, len(base)))
             arguments = run, forest, walk, rules, n_levels, block, found
             team.split(fill_values, len(run), *arguments, work=work_per_row * len(run))
             if credit is not None:
                 for k in range(len(base)):
                     values[rows, :, k] = found[:, :, k] @ credit
-    return values, base
+    return values, base, used
+
+
+def columns_of(
+    X: Table, matrix: Callable[[Table], np.ndarray], n_columns: int, columns: np.ndarray
+) -> np.ndarray:
+    """Some columns of ``matrix(X)``, without ever holding all the others."""
+    return np.vstack([run[:, columns] for _, run in _runs(X, matrix, n_columns, count_rows(X))])
 
 
 def leaf_counts(

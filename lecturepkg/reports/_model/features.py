@@ -15,6 +15,7 @@ from .sections import Sections
 # A sample has this many effective rows, and this many in its smallest class, on average.
 _SAMPLED_ROWS = 3000
 _SAMPLED_IN_A_CLASS = 200
+_MANY_FEATURES = 1000
 
 
 class Sample(NamedTuple):
@@ -54,7 +55,7 @@ def explanation_and_shares(
     elif groups is None and (explanation := _by_inputs(seen, notes)) is not None:
         groups = "inputs"
     else:
-        explanation = seen.explain(feature_groups=groups)
+        explanation = _explain(seen, groups)
     shares = sections.attempt(
         "Shares",
         "margin_shares",
@@ -63,10 +64,15 @@ def explanation_and_shares(
     return explanation, shares
 
 
+def _explain(seen: Examination, groups: FeatureGroups) -> Explanation:
+    """Of a very wide table, only the features that the model uses are kept."""
+    return seen.explain(feature_groups=groups, unused=seen.n_features <= _MANY_FEATURES)
+
+
 def _by_inputs(seen: Examination, notes: list[str]) -> Explanation | None:
     """The values under a pipeline's input columns; or ``None``, with the reason added to notes."""
     try:
-        explanation = seen.explain(feature_groups="inputs")
+        explanation = _explain(seen, "inputs")
     except ValueError as untraced:
         why = str(untraced)
     else:

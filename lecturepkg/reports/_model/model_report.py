@@ -126,8 +126,7 @@ def model_report(
     sample = Sample.of(weights, None if classes is None else truth, judged["worst"]["position"])
     part = seen
     if sample is not None and not seen.why_not("explain"):
-        rows = take_rows(as_given(X), sample.rows)
-        part = examine(model, rows, n_jobs=n_jobs).for_target(labels[sample.rows])
+        part = seen.on(take_rows(as_given(X), sample.rows))
         notes.append(f"The shares and shapes are those of a random {sample.size:,} of the rows.")
         explained, explained_weights = sample.rows, sample.weights
     else:

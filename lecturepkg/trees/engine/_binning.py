@@ -10,9 +10,10 @@ from scipy import sparse
 from ..._base.limits import Limit
 from ..._base.parameters import check_optional_integer
 from ..._base.types import Matrix
-from ..._runtime.compiling import compiled, read_only
+from ..._runtime.compiling import compiled_in_place, read_only
 from ..._runtime.threads import ThreadTeam
 from ._cuts import choose_cuts
+from ._thin_columns import are_thin, bin_thin_columns
 from ._workspace import NONE, WORD_BITS, Binned
 
 BINNED_VALUES = Limit(
@@ -71,27 +72,46 @@ def bin_data(
             return bin_sparse_numbers(X.data[stored], X.indices[stored], n_rows, uneven, max_bins)
         return bin_numbers(np.ascontiguousarray(X[:, j]), uneven, max_bins)
 
-    def bin_some(start: int, stop: int, features: range) -> list[Column]:
+    def bin_some(start: int, stop: int, features: list[int]) -> list[Column]:
         return [bin_one(j) for j in features[start:stop]]
 
     by_feature = np.empty((n_features, n_rows), dtype=np.uint8)
+    n_bins = np.empty(n_features, dtype=np.int64)
+    commonest = np.empty(n_features, dtype=np.int64)
+    is_thin = np.zeros(n_features, dtype=np.bool_)
+    thin_values = np.empty(0)
+    if not isinstance(X, np.ndarray):
+        is_thin = are_thin(X, min(max_bins or _BYTE_CODES, _BYTE_CODES - 1), _COMMON_SHARE)
+        thin_values, n_bins[is_thin], commonest[is_thin] = bin_thin_columns(X, is_thin, by_feature)
+
+    others = np.flatnonzero(~is_thin).tolist()
     columns: list[Column] = []
     step = team.size * max(1, _VALUES_PER_TASK // n_rows)
-    for first in range(0, n_features, step):
-        features = range(n_features)[first : first + step]
+    for first in range(0, len(others), step):
+        features = others[first : first + step]
         for part in team.split(bin_some, len(features), features, work=len(features) * n_rows):
             for column in part:
+                j = others[len(columns)]
                 by_feature = by_feature.astype(np.result_type(by_feature, column.codes), copy=False)
-                by_feature[len(columns)] = column.codes
+                by_feature[j] = column.codes
+                n_bins[j], commonest[j] = len(column.lowest), column.commonest
                 columns.append(column._replace(codes=np.empty(0)))
 
-    commonest = np.array([column.commonest for column in columns], dtype=np.int64)
+    # Each feature's bins are followed by one for its missing values.
+    offsets = np.append(0, np.cumsum(n_bins + 1))
+    holds_values = np.ones(offsets[-1], dtype=np.bool_)
+    holds_values[offsets[1:] - 1] = False
+    of_thin = np.repeat(is_thin, n_bins + 1)
+    lowest, highest = np.full((2, offsets[-1]), np.nan)
+    lowest[holds_values & of_thin] = highest[holds_values & of_thin] = thin_values
+    lowest[holds_values & ~of_thin] = np.concatenate([[], *(each.lowest for each in columns)])
+    highest[holds_values & ~of_thin] = np.concatenate([[], *(each.highest for each in columns)])
     arrays = Binned(
         by_feature=by_feature,
         by_row=_transposed(by_feature if by_row and not sparse.issparse(X) else by_feature[:, :0]),
-        offsets=np.cumsum([0] + [len(column.lowest) + 1 for column in columns], dtype=np.int64),
-        lowest=np.concatenate([np.append(column.lowest, np.nan) for column in columns]),
-        highest=np.concatenate([np.append(column.highest, np.nan) for column in columns]),
+        offsets=offsets,
+        lowest=lowest,
+        highest=highest,
         categorical=is_categorical,
         commonest=commonest,
         uncommon=_uncommon_bits(by_feature, commonest),
@@ -135,8 +155,8 @@ def _distinct(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The values other than NaN, in order, with the number and the weight of their rows."""
     if weights is None:
-        counts = _count_small_integers(read_only(column))
-        if len(counts):
+        counts = np.zeros(max(_BYTE_CODES, len(column) // 8), dtype=np.int64)
+        if _count_small_integers(read_only(column), counts):
             values = np.flatnonzero(counts)
             return values.astype(np.float64), counts[values], counts[values]
         values, counts = np.unique(column, return_counts=True)
@@ -148,16 +168,15 @@ def _distinct(
     return values[present], counts[present], mass[present]
 
 
-@compiled
-def _count_small_integers(column: np.ndarray) -> np.ndarray:
-    """How often 0, 1, 2, ... occur, or nothing if other numbers do. Dummies then need no sort."""
-    counts = np.zeros(_BYTE_CODES, dtype=np.int64)
+@compiled_in_place
+def _count_small_integers(column: np.ndarray, counts: np.ndarray) -> bool:
+    """Count how often 0, 1, 2, ... occur, unless other numbers do. Codes then need no sort."""
     for value in column:
-        if 0 <= value < _BYTE_CODES and value == np.int64(value):
+        if 0 <= value < len(counts) and value == np.int64(value):
             counts[np.uint64(value)] += 1
         elif not np.isnan(value):
-            return counts[:0]
-    return counts
+            return False
+    return True
 
 
 def _with_codes(
@@ -189,10 +208,17 @@ def _uncommon_bits(by_feature: np.ndarray, commonest: np.ndarray) -> np.ndarray:
     if 2 * np.count_nonzero(commonest != NONE) <= n_features:
         return np.empty((0, n_rows), dtype=np.uint64)
     bits = np.zeros((math.ceil(n_features / WORD_BITS), n_rows), dtype=np.uint64)
-    for j, codes in enumerate(by_feature):
-        word, place = divmod(j, WORD_BITS)
-        bits[word] |= (codes != int(commonest[j])) * np.uint64(1 << place)
+    for first in range(0, n_features, 8):
+        eight = slice(first, first + 8)
+        places = (1 << np.arange(len(commonest[eight]), dtype=np.uint8))[:, None]
+        byte = (outside_commonest(by_feature[eight], commonest[eight]) * places).sum(0, np.uint8)
+        bits[first // WORD_BITS] |= byte.astype(np.uint64) << np.uint64(first % WORD_BITS)
     return bits
+
+
+def outside_commonest(codes: np.ndarray, commonest: np.ndarray) -> np.ndarray:
+    """For some features, which rows lie outside the commonest bin: all, if there is none."""
+    return (codes != commonest.astype(codes.dtype)[:, None]) | (commonest == NONE)[:, None]
 
 
 def _transposed(codes: np.ndarray) -> np.ndarray:
@@ -205,20 +231,24 @@ def _transposed(codes: np.ndarray) -> np.ndarray:
 
 def bin_codes(column: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     """How many thresholds lie below each value; all of them for NaN. The last must be infinite."""
-    codes = np.empty(len(column), dtype=np.uint8 if len(thresholds) < _BYTE_CODES else np.uint32)
-    _assign_codes(read_only(np.asarray(column, np.float64)), thresholds, codes)
+    codes = np.empty(len(column), dtype=np.min_scalar_type(len(thresholds)))
+    _assign_codes(
+        read_only(np.asarray(column, np.float64)), thresholds, codes, np.empty(512, np.uint64)
+    )
     return codes
 
 
-@compiled
-def _assign_codes(column: np.ndarray, thresholds: np.ndarray, codes: np.ndarray) -> None:
+@compiled_in_place
+def _assign_codes(
+    column: np.ndarray, thresholds: np.ndarray, codes: np.ndarray, low: np.ndarray
+) -> None:
     # A binary search without branches, a step at a time for a block of rows, so that the
     # processor overlaps their loads.
-    low = np.empty(512, dtype=np.uint64)
     for start in range(0, len(column), len(low)):
         values = column[start : start + len(low)]
         block = codes[start : start + len(low)]
-        low[:] = 0
+        for i in range(len(low)):
+            low[i] = 0
         span = len(thresholds)
         while span > 1:
             half = np.uint64(span // 2)

@@ -7,11 +7,15 @@ then sorted along the direction in which they differ most: their first principal
 
 import numpy as np
 
-from ..._runtime.compiling import inlined, subroutine
-from ._workspace import MASS, SUM, WEIGHT, BinScratch
+from ..._runtime.compiling import inlined
+from ._sorting import sort_by_keys
+from ._workspace import COUNT, MASS, SUM, WEIGHT, Node, Sorting
 
 # The floor on a share of the weight. Smaller shares are lost in the rounding of a subtraction.
 LEAST_SHARE = 1e-15
+# In a node with more categories than this, those with too few rows to be judged are pooled.
+MANY_CATEGORIES = 100
+_FEWEST_TO_STAND_OUT = 10
 _POWER_ITERATIONS = 3
 _ROUNDING = 1e-9
 
@@ -50,79 +54,112 @@ def is_doubtful(between: float, noise: float, n_categories: int, n_rows: float) 
     return freedom > 0 and between <= (freedom + 1 + 2 * spread) * noise * (1 + _ROUNDING)
 
 
-@subroutine
+@inlined
+def squares_between(
+    cells: np.ndarray,
+    bins: np.ndarray,
+    total: np.ndarray,
+    classes: np.ndarray,
+    each: np.ndarray,
+    width: int,
+) -> tuple[float, int]:
+    """The sum of squares between the categories, as a score, and the class that adds most to it.
+
+    ``each`` gets every category's own part of the sum.
+    """
+    per_weight = 1 / total[WEIGHT]
+    per_mass = 1 / total[MASS]
+    between = 0.0
+    most = -1.0
+    leading = 0
+    for k in range(max(1, len(classes))):
+        entry = classes[k] if len(classes) else SUM
+        squares = 0.0
+        for place in range(len(bins)):
+            at = bins[place] * width
+            a = max(cells[np.uint64(at + WEIGHT)] * per_weight, LEAST_SHARE)
+            own = ((cells[np.uint64(at + entry)] - a * total[entry]) * per_mass) ** 2 / a
+            each[place] = each[place] + own if k else own
+            squares += own
+        between += squares
+        if squares > most * (1 + _ROUNDING):
+            most = squares
+            leading = k
+    return between, leading
+
+
+@inlined
+def set_reliable_apart(
+    cells: np.ndarray,
+    bins: np.ndarray,
+    total: np.ndarray,
+    each: np.ndarray,
+    node: Node,
+    between: float,
+    noise: float,
+    width: int,
+) -> tuple[int, float]:
+    """Move to the front the categories whose means say more of them than of chance.
+
+    The categories' true means vary by the part of ``between`` that is not noise. The mean of one
+    with a share a of the weight has the variance error / a, in the same units. It is reliable if
+    that is the smaller, or if it stands out as no noise would among so many. The others are pooled:
+    they go to one side together. Returns how many are reliable, and their part of ``between``.
+    """
+    # ``noise`` comes from all the spread of the targets, and only that within categories is error.
+    within = max(0.0, 1 - between / node.impurity) * total[COUNT] / (total[COUNT] - len(bins))
+    error = noise * within if total[COUNT] > len(bins) else np.inf
+    signal = (between - (len(bins) - 1) * error) / total[WEIGHT]
+    standing_out = 2 * np.log(len(bins)) * noise
+    count = 0
+    apart = 0.0
+    for place in range(len(bins)):
+        code = bins[place]
+        stands_out = (
+            each[place] > standing_out and cells[code * width + COUNT] >= _FEWEST_TO_STAND_OUT
+        )
+        if cells[code * width + WEIGHT] * signal > error or stands_out:
+            bins[place] = bins[count]
+            bins[count] = code
+            count += 1
+            apart += each[place]
+    return count, apart
+
+
+@inlined
 def order_categories(
     cells: np.ndarray,
     bins: np.ndarray,
     total: np.ndarray,
     classes: np.ndarray,
-    space: BinScratch,
+    start: int,
+    running: np.ndarray,
+    sorting: Sorting,
     width: int,
-) -> float:
+) -> None:
     """Sort a node's categories, ``bins``, by their mean targets (:prf:ref:`thm-bag-categories`).
 
-    Returns the sum of squares between the categories, in the units of a score.
+    With more than two classes, the first direction that is tried is that of class ``start``.
     """
-    keys = space.keys[: len(bins)]
-    direction = space.running[: max(1, len(classes))]
+    keys = sorting.keys[: len(bins)]
+    direction = running[: max(1, len(classes))]
     per_weight = 1 / total[WEIGHT]
     per_mass = 1 / total[MASS]
-
-    # The first direction is that of the class whose share varies most.
-    between = 0.0
-    most = -1.0
-    start = 0
-    for k in range(len(direction)):
-        entry = classes[k] if len(classes) else SUM
-        squares = 0.0
-        for code in bins:
-            a = max(cells[code * width + WEIGHT] * per_weight, LEAST_SHARE)
-            squares += ((cells[code * width + entry] - a * total[entry]) * per_mass) ** 2 / a
-        between += squares
-        if squares > most * (1 + _ROUNDING):
-            most = squares
-            start = k
-
     # A key is a category's mean along the direction, and the keys give the next direction.
     for turn in range(_POWER_ITERATIONS if len(classes) > 2 else 1):
         for k in range(len(direction)):
             direction[k] = k == start and turn == 0
-            if turn:
-                for place in range(len(bins)):
-                    at = bins[place] * width
-                    a = cells[at + WEIGHT] * per_weight
-                    excess = (cells[at + classes[k]] - a * total[classes[k]]) * per_mass
-                    direction[k] += excess * keys[place]
+            for place in range(len(bins) if turn else 0):
+                at = bins[place] * width
+                a = cells[at + WEIGHT] * per_weight
+                excess = (cells[at + classes[k]] - a * total[classes[k]]) * per_mass
+                direction[k] += excess * keys[place]
         for place in range(len(bins)):
             at = bins[place] * width
-            a = max(cells[at + WEIGHT] * per_weight, LEAST_SHARE)
+            a = max(cells[np.uint64(at + WEIGHT)] * per_weight, LEAST_SHARE)
             along = 0.0
             for k in range(len(direction)):
                 entry = classes[k] if len(classes) else SUM
-                along += direction[k] * (cells[at + entry] - a * total[entry]) * per_mass
+                along += direction[k] * (cells[np.uint64(at + entry)] - a * total[entry]) * per_mass
             keys[place] = along / a
-    # In single precision, so that the order of equal means does not depend on rounding error.
-    for place in range(len(bins)):
-        keys[place] = np.float32(keys[place])
-    sort_by_keys(bins, keys)
-    return between
-
-
-@subroutine
-def sort_by_keys(bins: np.ndarray, keys: np.ndarray) -> None:
-    """Shell's sort, of both arrays. NumPy's would allocate at every node."""
-    gap = 1
-    while 9 * gap < len(bins):
-        gap = 3 * gap + 1
-    while gap:
-        for i in range(gap, len(bins)):
-            code = bins[i]
-            key = keys[i]
-            place = i
-            while place >= gap and keys[place - gap] > key:
-                bins[place] = bins[place - gap]
-                keys[place] = keys[place - gap]
-                place -= gap
-            bins[place] = code
-            keys[place] = key
-        gap //= 3
+    sort_by_keys(bins, keys, sorting.packed)

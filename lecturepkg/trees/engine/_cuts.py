@@ -12,11 +12,11 @@ the values in it, so a far outlier costs one cut however far it is. No rule depe
 offset or scale. A cut is named by the position of the last value below it.
 """
 
-import heapq
-
 import numpy as np
 
-from ..._runtime.compiling import compiled
+from ..._runtime.compiling import compiled_in_place, subroutine
+from ._heap import pop, push
+from ._workspace import NODE, PROGRESS, Progress
 
 # A value is a spike if it weighs more than a whole bin, or than this many ordinary values.
 _SPIKE_RATIO = 8
@@ -36,7 +36,12 @@ def choose_cuts(values: np.ndarray, mass: np.ndarray, n_bins: int) -> np.ndarray
     mass[spikes] = 0.0
     n_by_weight = (n_bins - len(cuts)) // 2
     cuts = np.union1d(cuts, _cuts_by_weight(mass, n_by_weight + 1))
-    return np.sort(_halve_widest(values, np.cumsum(mass), cuts.astype(np.int64), n_bins))
+    bins = np.zeros(n_bins, dtype=NODE)
+    bins["start"][1 : len(cuts) + 1] = cuts + 1
+    bins["stop"][: len(cuts) + 1] = np.append(cuts + 1, len(values))
+    heap = np.empty(n_bins, dtype=np.int64)
+    _halve_widest(values, np.cumsum(mass), bins, len(cuts) + 1, heap, np.zeros(1, dtype=PROGRESS))
+    return np.sort(bins["start"])[1:] - 1
 
 
 def _weight_per_bin(mass: np.ndarray, n_bins: int) -> float:
@@ -69,40 +74,53 @@ def _cuts_by_weight(mass: np.ndarray, n_bins: int) -> np.ndarray:
     return np.minimum(cuts, len(mass) - 2)
 
 
-@compiled
+@compiled_in_place
 def _halve_widest(
-    values: np.ndarray, cumulative: np.ndarray, cuts: np.ndarray, n_bins: int
-) -> np.ndarray:
-    """Add to the cuts until they make ``n_bins`` bins."""
-    more = np.empty(n_bins - 1, dtype=np.int64)
-    bins = [_ranked(values, cumulative, cuts[-1] + 1, len(values) - 1)]
-    first = 0
-    for k in range(len(cuts)):
-        more[k] = cuts[k]
-        heapq.heappush(bins, _ranked(values, cumulative, first, cuts[k]))
-        first = cuts[k] + 1
-    for k in range(len(cuts), n_bins - 1):
-        _, first, last = heapq.heappop(bins)
-        middle = values[first] * (1 - _JUST_OVER_HALF) + values[last] * _JUST_OVER_HALF
-        cut = first
-        while cut + 1 < last and values[cut + 1] <= middle:
-            cut += 1
-        more[k] = cut
-        heapq.heappush(bins, _ranked(values, cumulative, first, cut))
-        heapq.heappush(bins, _ranked(values, cumulative, cut + 1, last))
-    return more
+    values: np.ndarray,
+    cumulative: np.ndarray,
+    bins: np.ndarray,
+    n_given: int,
+    heap: np.ndarray,
+    progress: np.ndarray,
+) -> None:
+    """Halve the first ``n_given`` bins until all of ``bins`` are in use.
+
+    Bin k holds ``values[bins[k].start : bins[k].stop]``. They wait in the heap of a tree's leaves.
+    """
+    for k in range(len(bins)):
+        if k >= n_given:
+            halved = pop(heap, bins, progress[0])
+            first = bins[halved].start
+            last = bins[halved].stop - 1
+            middle = values[first] * (1 - _JUST_OVER_HALF) + values[last] * _JUST_OVER_HALF
+            cut = first
+            while cut + 1 < last and values[cut + 1] <= middle:
+                cut += 1
+            bins[halved].stop = bins[k].start = cut + 1
+            bins[k].stop = last + 1
+            _queue(halved, values, cumulative, bins, heap, progress[0])
+        _queue(k, values, cumulative, bins, heap, progress[0])
 
 
-@compiled
-def _ranked(
-    values: np.ndarray, cumulative: np.ndarray, first: int, last: int
-) -> tuple[float, int, int]:
-    """A bin as an entry of a heap, on top of which is the greatest weight times squared width."""
+@subroutine
+def _queue(
+    k: int,
+    values: np.ndarray,
+    cumulative: np.ndarray,
+    bins: np.ndarray,
+    heap: np.ndarray,
+    progress: Progress,
+) -> None:
+    """Put a bin on the heap, on top of which is the greatest weight times squared width."""
+    first = bins[k].start
+    last = bins[k].stop - 1
     if first == last:
-        return np.inf, first, last
+        return
     # Halves and logarithms, because a width or its square may overflow.
     width = np.log(max(values[last] / 2 - values[first] / 2, _TINY))
     whole_width = np.log(max(values[-1] / 2 - values[0] / 2, _TINY))
     weight = cumulative[last] - (cumulative[first - 1] if first else 0.0)
     share = max(weight / max(cumulative[-1], _TINY), _TINY)
-    return -np.floor(_STEPS_PER_LOG * (np.log(share) + 2 * (width - whole_width))), first, last
+    steps = np.floor(_STEPS_PER_LOG * (np.log(share) + 2 * (width - whole_width)))
+    bins[k].priority = steps - first / len(values)
+    push(k, heap, bins, progress)

@@ -24,13 +24,18 @@ E = TypeVar("E", bound=Estimator)
 # The memory for stored histograms, and the fewest rows of a node that gets them.
 _STORE_BYTES = 2**27
 _LEAST_STORED_ROWS = 32
+# If a booster draws this share of the features, it is faster to keep histograms of all.
+_LEAST_SHARE_DRAWN = 0.25
 # Four histograms of this size stay in cache together.
 _FLOATS_IN_CACHE = 2**15
 # The codes of this many rows fit in cache. Copies are made if the data have several times as many.
 _COMPACT_ROWS = 2**15
-# Rules.min_shared_work and Rules.max_effort.
-_SHARED_WORK = 750_000
-_EFFORT_PER_CALL = 5_000_000
+# Rules.max_effort.
+_EFFORT_PER_CALL = 20_000_000
+# Storing every node of a tree costs next to nothing if their bins are no more than this many, or
+# than this share of the values that the tree passes over.
+_FEW_STORED_BINS = 100_000
+_SHARE_OF_VALUES = 0.2
 
 
 class TreeFactory:
@@ -38,7 +43,7 @@ class TreeFactory:
 
     The template is a tree estimator that knows its columns and classes. ``X`` is validated, and
     all its rows have positive weight. Stored histograms cover every feature, so they are used only
-    if a node draws at least ``least_share_drawn`` of them.
+    if a node draws them all or, ``for_boosting``, a good share of them.
     """
 
     def __init__(
@@ -50,7 +55,7 @@ class TreeFactory:
         *,
         l2: float = 0.0,
         min_leaf_weight: float = 0.0,
-        least_share_drawn: float = 1.0,
+        for_boosting: bool = False,
     ) -> None:
         n_rows, n_features = X.shape
         max_depth = check_optional_integer("max_depth", template.max_depth)
@@ -66,12 +71,26 @@ class TreeFactory:
         n_floats = int(n_bins.sum()) * width
         # About as many rows as a histogram has bins, or more if its cells are wide.
         min_stored_rows = max(_LEAST_STORED_ROWS, n_floats // (LANES * n_features))
+        least_share_drawn = _LEAST_SHARE_DRAWN if for_boosting else 1
         n_slots = min(
             min(max_leaves, n_rows) if max_leaves else 2 ** min(max_depth or n_rows, n_rows, 30),
             2 * (n_rows // min_stored_rows),
             _STORE_BYTES // (8 * n_floats) if n_draws >= least_share_drawn * n_features else 0,
         )
-        copies = len(self.data.by_row) > 4 * _COMPACT_ROWS and not max_leaves
+        # A shallow tree has so few nodes that even the small ones can be stored.
+        depth = min(max_depth or n_rows, 30)
+        n_searched = min(2**depth - 1, 2 * (max_leaves or n_rows))
+        stores_all = bool(
+            for_boosting
+            and n_draws == n_features
+            and n_searched * n_bins.sum()
+            <= max(_FEW_STORED_BINS, _SHARE_OF_VALUES * depth * n_rows * n_features)
+            and (n_searched // 2 + 2) * 8 * n_floats <= _STORE_BYTES
+        )
+        if stores_all:
+            n_slots = n_searched // 2 + 2
+            min_stored_rows = 0
+        copies = len(self.data.by_row) > 4 * _COMPACT_ROWS and not max_leaves and not stores_all
         self.rules = Rules(
             max_depth=min(max_depth or n_rows, n_rows),
             max_leaves=min(max_leaves or n_rows, n_rows),
@@ -88,8 +107,8 @@ class TreeFactory:
             features_at_once=4 if n_bins.max() * width <= _FLOATS_IN_CACHE else 1,
             n_slots=n_slots,
             min_stored_rows=min_stored_rows,
+            stores_all=stores_all,
             compact_rows=_COMPACT_ROWS if copies else 0,
-            min_shared_work=_SHARED_WORK,
             max_effort=_EFFORT_PER_CALL,
         )
         self.blocks = make_blocks(self.data, team.size) if n_slots else no_blocks(self.data)

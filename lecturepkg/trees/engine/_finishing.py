@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._runtime.compiling import compiled, inlined
-from ._categories import sort_by_keys
+from ..._runtime.compiling import compiled_in_place, inlined
+from ._sorting import sort_integers
 from ._tree import Tree
 from ._workspace import CLASSES, NONE, WEIGHT, Binned, Nodes
 
@@ -12,13 +12,22 @@ _UNDEFINED = -2  # scikit-learn's mark for the feature and the threshold of a le
 
 def finished_tree(data: Binned, nodes: Nodes, n_classes: int, offset: float) -> Tree:
     """The tree, with ``offset`` added to the values of a regression."""
-    records = nodes.records[: nodes.progress["n_nodes"][0]]
+    n = int(nodes.progress["n_nodes"][0])
+    records = nodes.records[:n]
+    left, right, feature, count = (np.empty(n, np.int32) for _ in range(4))
+    threshold, weight = np.empty(n), np.empty(n)
+    missing_left = np.empty(n, np.bool_)
+    value = np.empty((n, max(1, n_classes)))
     features = data.offsets, data.categorical, data.lowest
-    splits = _splits_of(records, nodes.splits, *features, data.highest)
-    count, weight, value = _values_of(records, nodes.totals, n_classes, offset)
+    splits = left, right, feature, threshold, missing_left
+    _write_splits(records, nodes.splits, *features, data.highest, *splits)
+    _write_values(records, nodes.totals, n_classes, offset, count, weight, value)
     sets: tuple[np.ndarray, ...] = ()
-    if n_kept := nodes.progress["n_categories"][0]:
-        sets = _category_sets(records, nodes.splits, *features, nodes.categories[:n_kept])
+    if n_kept := int(nodes.progress["n_categories"][0]):
+        starts, categories = np.empty(n + 1, np.int32), np.empty(n_kept, np.int32)
+        spare = np.empty(2 * n_kept, np.int64)
+        _write_sets(records, nodes.splits, *features, nodes.categories, spare, starts, categories)
+        sets = starts, categories[: starts[n]]
     return Tree(*splits, count, weight, value if n_classes else value[:, 0], *sets)
 
 
@@ -34,20 +43,20 @@ def threshold_between(below: float, above: float) -> float:
     return halfway if below <= halfway < above else below
 
 
-@compiled
-def _splits_of(
+@compiled_in_place
+def _write_splits(
     records: np.ndarray,
     splits: np.ndarray,
     offsets: np.ndarray,
     categorical: np.ndarray,
     lowest: np.ndarray,
     highest: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    left = np.empty(len(records), np.int32)
-    right = np.empty(len(records), np.int32)
-    feature = np.empty(len(records), np.int32)
-    threshold = np.empty(len(records))
-    missing_left = np.empty(len(records), np.bool_)
+    left: np.ndarray,
+    right: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    missing_left: np.ndarray,
+) -> None:
     for i in range(len(records)):
         split = splits[i]
         inner = records[i].left != NONE
@@ -63,22 +72,21 @@ def _splits_of(
             below = highest[offsets[split.feature] + split.last_left_bin]
             above = lowest[offsets[split.feature] + split.first_right_bin]
             threshold[i] = threshold_between(below, above)
-    return left, right, feature, threshold, missing_left
 
 
-@compiled
-def _category_sets(
+@compiled_in_place
+def _write_sets(
     records: np.ndarray,
     splits: np.ndarray,
     offsets: np.ndarray,
     categorical: np.ndarray,
     lowest: np.ndarray,
     kept: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each split on categories, those that go left, ascending. It reorders ``kept``."""
-    starts = np.empty(len(records) + 1, np.int32)
-    categories = np.empty(len(kept), np.int32)
-    values = np.empty(len(kept))
+    spare: np.ndarray,
+    starts: np.ndarray,
+    categories: np.ndarray,
+) -> None:
+    """For each split on categories, list those that go left, ascending."""
     count = 0
     for i in range(len(records)):
         split = splits[i]
@@ -86,22 +94,24 @@ def _category_sets(
         if records[i].left != NONE and categorical[split.feature]:
             bins = kept[split.categories_start : split.categories_stop]
             for k in range(len(bins)):
-                values[k] = lowest[offsets[split.feature] + bins[k]]
-            sort_by_keys(bins, values)
+                spare[k] = lowest[offsets[split.feature] + bins[k]]
+            first = sort_integers(spare, len(bins))
             for k in range(len(bins)):
-                categories[count + k] = values[k]
+                categories[count + k] = spare[first + k]
             count += len(bins)
     starts[len(records)] = count
-    return starts, categories[:count]
 
 
-@compiled
-def _values_of(
-    records: np.ndarray, totals: np.ndarray, n_classes: int, offset: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count = np.empty(len(records), np.int32)
-    weight = np.empty(len(records))
-    value = np.empty((len(records), max(1, n_classes)))
+@compiled_in_place
+def _write_values(
+    records: np.ndarray,
+    totals: np.ndarray,
+    n_classes: int,
+    offset: float,
+    count: np.ndarray,
+    weight: np.ndarray,
+    value: np.ndarray,
+) -> None:
     for i in range(len(count)):
         count[i] = records[i].stop - records[i].start
         weight[i] = totals[i, WEIGHT]
@@ -114,13 +124,15 @@ def _values_of(
         else:
             for k in range(n_classes):
                 value[i, k] = totals[i, CLASSES + k] / weight[i]
-    return count, weight, value
 
 
-@compiled
-def label_rows(records: np.ndarray, rows: np.ndarray, leaves: np.ndarray) -> None:
-    """Write down the leaf in which each training row ended."""
+@compiled_in_place
+def label_rows(
+    records: np.ndarray, rows: np.ndarray, labels: np.ndarray, found: np.ndarray
+) -> None:
+    """Give each training row the label of the leaf in which it ended."""
     for index in range(len(records)):
         if records[index].left == NONE:
+            label = labels[index]
             for row in rows[records[index].start : records[index].stop]:
-                leaves[row] = index
+                found[row] = label

@@ -1,20 +1,22 @@
 """Growing one tree: the Python class that owns the memory and calls the compiled loop."""
 
 import math
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from ..._runtime.compiling import read_only
 from ..._runtime.threads import ThreadTeam
 from ._finishing import finished_tree, label_rows
-from ._scheduling import FINISHED, NEEDS_THREADS, PAUSED, grow
-from ._subtraction import search_blocks_in_thread
+from ._jobs import CLOSED, new_board
+from ._scheduling import FINISHED, PAUSED, grow
+from ._split_search import NO_SPLIT
 from ._tree import Tree
 from ._workspace import (
     LANES,
     MASS,
     NODE,
+    NODES_AT_ONCE,
     NONE,
     PROGRESS,
     SPLIT,
@@ -26,16 +28,13 @@ from ._workspace import (
     RowScratch,
     Rules,
     Sample,
+    Sorting,
     Store,
 )
 
-_PAIRS_AT_ONCE = 16
 # Arrays of nodes start with room for this many floats, and double when they are full.
 _FIRST_FLOATS = 2**18
-_NEVER = 2**62
 _CACHE_LINE = 64
-
-_State: TypeAlias = tuple[Binned, Blocks, Rules, Sample, Nodes, Store]
 
 
 class Grower:
@@ -43,38 +42,27 @@ class Grower:
 
     def __init__(self, rules: Rules, data: Binned, blocks: Blocks) -> None:
         self._rules = rules
-        self._rules_alone = rules._replace(min_shared_work=_NEVER)
         self._data = data
         self._blocks = blocks
         n_features, n_rows = data.by_feature.shape
-        n_cells = (int(data.offsets[-1]) + LANES * len(blocks.row_starts)) * rules.width
         most_leaves = min(rules.max_leaves, 2 ** min(rules.max_depth, 32))
-        capacity = min(2 * most_leaves, _FIRST_FLOATS // rules.width) + 2 * _PAIRS_AT_ONCE
+        capacity = min(2 * most_leaves, _FIRST_FLOATS // rules.width) + NODES_AT_ONCE
         self._terms = np.empty((n_rows, 3))
+        self._spare_rows = np.empty(n_rows, dtype=np.uint32)
         self._nodes = Nodes(
             records=np.empty(capacity, dtype=NODE),
             totals=np.empty((capacity, rules.width)),
             splits=np.empty(capacity, dtype=SPLIT),
             categories=np.empty(2 * self._most_new_categories(), dtype=np.uint32),
-            open_leaves=np.empty(n_rows, dtype=np.int64),
+            open_leaves=np.empty(min(n_rows, most_leaves), dtype=np.int64),
             progress=np.zeros(1, dtype=PROGRESS),
-        )
-        self._store = Store(
-            histograms=_aligned_zeros(rules.n_slots * n_cells).reshape(rules.n_slots, n_cells),
-            candidates=np.empty((rules.n_slots, n_features), dtype=SPLIT),
-            free_slots=np.empty(rules.n_slots, dtype=np.int64),
-            pairs=np.empty((_PAIRS_AT_ONCE, 2), dtype=np.int64),
-        )
-        self._scratch = RowScratch(
-            histograms=_aligned_zeros(rules.features_at_once * rules.most_bins * rules.width),
-            marks=np.zeros(rules.most_bins // 64 + 1, dtype=np.uint64),
-            flags=np.repeat(np.array([1, 0], dtype=np.uint8), rules.most_bins),
-            spare_rows=np.empty(n_rows, dtype=np.uint32),
+            parents=np.empty(NODES_AT_ONCE // 2, dtype=np.int64),
             features=np.empty(n_features, dtype=np.int64),
-            batch=np.empty(rules.features_at_once, dtype=np.int64),
-            uncommon=np.empty(len(data.uncommon), dtype=np.uint64),
         )
-        self._space = self._bin_scratch()
+        self._store = self._new_store() if rules.n_slots else None
+        self._scratch = None if rules.stores_all else self._row_scratch()
+        # The first is this thread's, and the others are for its helpers.
+        self._spaces = [self._bin_scratch()]
 
     @classmethod
     def from_parts(cls, rules: Rules, *arrays: np.ndarray) -> Self:
@@ -98,46 +86,57 @@ class Grower:
         tried in the order of the columns. ``copies`` holds the number of rows that each
         stands for, as whole floats, which ``min_samples_leaf`` and the guard on categories count.
         """
-        rules = self._rules if team and team.size > 1 else self._rules_alone
+        rules = self._rules
         offset = 0.0 if rules.n_classes or rules.l2 else _common_offset(targets, rows)
         if offset:
             targets = targets - offset
         self._rows = rows.astype(np.uint32)
         given = targets, weights, np.empty(0) if copies is None else copies
         targets, weights, copies = map(read_only, given)
-        sample = Sample(targets, weights, copies, self._rows, self._terms)
-        self._nodes.progress[0] = 0
-        self._nodes.progress["seed"] = NONE if seed is None else seed
+        sample = Sample(targets, weights, copies, self._rows, self._terms, self._spare_rows)
+        self._forget_last_tree(NONE if seed is None else seed)
         self._run(rules, self._data, sample, team)
         root = self._nodes.totals[0]
         if not (math.isfinite(root[WEIGHT]) and math.isfinite(root[MASS])):
             raise ValueError("The weighted sum of the targets overflows. Rescale y or the weights.")
         return finished_tree(self._data, self._nodes, rules.n_classes, offset)
 
-    def label_rows(self, leaves: np.ndarray) -> None:
-        """For each row that the last tree saw, write its leaf into ``leaves``."""
-        label_rows(self._nodes.records[: self._nodes.progress["n_nodes"][0]], self._rows, leaves)
+    def label_rows(self, labels: np.ndarray) -> np.ndarray:
+        """For each row that the last tree saw, its leaf's entry in ``labels``."""
+        found = np.empty(len(self._terms), dtype=labels.dtype)
+        label_rows(self._nodes.records[: len(labels)], self._rows, read_only(labels), found)
+        return found
+
+    def _forget_last_tree(self, seed: int) -> None:
+        progress = self._nodes.progress
+        progress.view(np.int64)[:] = 0
+        progress["seed"] = seed
+        self._nodes.features[:] = np.arange(len(self._nodes.features))
+        if self._store is not None:
+            progress["n_free_slots"] = self._rules.n_slots
+            self._store.free_slots[:] = np.arange(self._rules.n_slots)
 
     def _run(self, rules: Rules, data: Binned, sample: Sample, team: ThreadTeam | None) -> None:
+        n_helpers = team.n_helpers if team and self._store is not None else 0
+        while len(self._spaces) <= n_helpers:
+            self._spaces.append(self._bin_scratch())
         while True:
-            state = data, self._blocks, rules, sample, self._nodes, self._store
-            request = grow(*state, self._scratch, self._space)
+            state = data, self._blocks, rules, sample, self._nodes, self._store, self._scratch
+            # A new board each time, so that a late helper cannot join with arrays that are stale.
+            board = new_board()
+            for space in self._spaces[1 : 1 + n_helpers]:
+                assert team is not None
+                team.start(grow, *state, space, board, True)
+            try:
+                request = grow(*state, self._spaces[0], board, False)
+            finally:
+                board[CLOSED] = True
             if request == FINISHED:
                 return
             if request == PAUSED:
                 self._make_room()
-            elif request == NEEDS_THREADS and team is not None:
-                self._search_in_threads(state, team)
             else:
                 self._grow_subtree(sample)
-
-    def _search_in_threads(self, state: _State, team: ThreadTeam) -> None:
-        def search(start: int, stop: int) -> None:
-            for first in range(start, stop):
-                search_blocks_in_thread(first, team.size, *state, self._bin_scratch())
-
-        team.split(search, team.size, work=_NEVER)
-        self._nodes.progress["n_pairs"] = 0
 
     def _grow_subtree(self, sample: Sample) -> None:
         """Finish the next leaf on a copy of its rows, which fits in cache when the data do not."""
@@ -158,15 +157,15 @@ class Grower:
         )
         run[:] = np.arange(len(rows))
         progress["n_set_aside"] = progress["n_open"] - 1
-        self._run(self._rules_alone._replace(compact_rows=0), data, sample, None)
+        self._run(self._rules._replace(compact_rows=0), data, sample, None)
         progress["n_set_aside"] = 0
         run[:] = rows[run]
 
     def _make_room(self) -> None:
         nodes = self._nodes
-        if nodes.progress["n_nodes"][0] + 2 * _PAIRS_AT_ONCE > len(nodes.records):
+        if nodes.progress["n_nodes"][0] + NODES_AT_ONCE > len(nodes.records):
             # A tree has fewer than two nodes for each row that it sees.
-            most = 2 * len(self._rows) + 2 * _PAIRS_AT_ONCE
+            most = 2 * len(self._rows) + NODES_AT_ONCE
             # Both arrays exist during a copy, so the last step should not be a small one.
             size = most if most < 4 * len(nodes.records) else 2 * len(nodes.records)
             nodes = nodes._replace(
@@ -180,15 +179,45 @@ class Grower:
         self._nodes = nodes
 
     def _most_new_categories(self) -> int:
-        return min(len(self._terms), 2 * _PAIRS_AT_ONCE * self._rules.most_categories)
+        return min(len(self._terms), NODES_AT_ONCE * self._rules.most_categories)
+
+    def _new_store(self) -> Store:
+        rules = self._rules
+        n_bins = int(self._data.offsets[-1]) + LANES * len(self._blocks.row_starts)
+        # A feature that is in no block, since it is constant, keeps this score.
+        candidates = np.zeros((rules.n_slots, len(self._data.by_feature)), dtype=SPLIT)
+        candidates["score"] = NO_SPLIT
+        return Store(
+            histograms=_aligned_zeros(rules.n_slots * n_bins * rules.width).reshape(
+                rules.n_slots, -1
+            ),
+            candidates=candidates,
+            free_slots=np.empty(rules.n_slots, dtype=np.int64),
+            pairs=np.empty((NODES_AT_ONCE, 2), dtype=np.int64),
+        )
+
+    def _row_scratch(self) -> RowScratch:
+        rules = self._rules
+        return RowScratch(
+            histograms=_aligned_zeros(rules.features_at_once * rules.most_bins * rules.width),
+            marks=np.zeros(rules.most_bins // 64 + 1, dtype=np.uint64),
+            batch=np.empty(rules.features_at_once, dtype=np.int64),
+            uncommon=np.empty(len(self._data.uncommon), dtype=np.uint64),
+        )
 
     def _bin_scratch(self) -> BinScratch:
+        rules = self._rules
+        # Each array is padded, so that no two threads write to one cache line.
+        padding = _CACHE_LINE
+        n_keys = rules.most_categories + padding
+        sorting = Sorting(np.empty(n_keys), np.empty(2 * n_keys, dtype=np.int64))
         return BinScratch(
-            occupied=np.empty(self._rules.most_bins + 1, dtype=np.uint32),
-            keys=np.empty(self._rules.most_categories),
-            classes=np.empty(self._rules.width, dtype=np.uint32),
-            running=np.empty(self._rules.width),
-            leading=np.empty((_PAIRS_AT_ONCE, 2)),
+            occupied=np.empty(rules.most_bins + padding, dtype=np.uint32),
+            sorting=sorting if rules.most_categories else None,
+            flags=np.repeat(np.array([1, 0], dtype=np.uint8), rules.most_bins + padding),
+            classes=np.empty(rules.width + padding, dtype=np.uint32),
+            running=np.empty(rules.width + padding),
+            leading=np.empty((NODES_AT_ONCE + padding, 2)),
         )
 
 

@@ -122,7 +122,7 @@ def fill_row_block(
             entry += LANES
 
 
-@subroutine
+@inlined
 def fill_commonest(
     cells: np.ndarray,
     bins: np.ndarray,
@@ -130,8 +130,8 @@ def fill_commonest(
     total: np.ndarray,
     classes: np.ndarray,
     width: int,
-) -> None:
-    """Make the commonest bin the node's total less the other ``bins``."""
+) -> bool:
+    """Make the commonest bin the node's total less the other ``bins``. Say if it has rows."""
     at = commonest * width
     cells[at + COUNT] = 0.0
     weight = weighted_sum = count = 0.0
@@ -140,7 +140,7 @@ def fill_commonest(
         weighted_sum += cells[np.uint64(code * width + SUM)]
         count += cells[np.uint64(code * width + COUNT)]
     if count == total[COUNT]:
-        return
+        return False
     add_four(
         cells, at, total[WEIGHT] - weight, total[SUM] - weighted_sum, total[COUNT] - count, 0.0
     )
@@ -149,6 +149,7 @@ def fill_commonest(
         for code in bins:
             rest -= cells[np.uint64(code * width + entry)]
         cells[at + entry] = rest
+    return True
 
 
 @inlined

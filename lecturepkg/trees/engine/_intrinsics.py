@@ -1,4 +1,4 @@
-"""Two processor instructions that numba does not emit by itself, added by its extension API."""
+"""Processor instructions that numba does not emit by itself, added by its extension API."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -54,3 +54,37 @@ def lowest_bit(typing: object, word: types.Type) -> _Definition:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return types.int64(word), generate
+
+
+def _address(
+    context: Any, builder: ir.IRBuilder, kind: types.Type, *arguments: ir.Value
+) -> ir.Value:
+    array, at = arguments
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+
+
+@_intrinsic
+def atomic_load(typing: object, counters: types.Type, at: types.Type) -> _Definition:
+    """``counters[at]``, as another thread last left it, with all that it had written before."""
+
+    def generate(
+        context: object, builder: ir.IRBuilder, signature: object, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
+        return builder.load_atomic(_address(context, builder, counters, *arguments), "seq_cst", 8)
+
+    return types.int64(counters, types.intp), generate
+
+
+@_intrinsic
+def atomic_step(
+    typing: object, counters: types.Type, at: types.Type, old: types.Type, new: types.Type
+) -> _Definition:
+    """Set ``counters[at]`` to ``new`` unless another thread has changed it from ``old``."""
+
+    def generate(
+        context: object, builder: ir.IRBuilder, signature: object, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
+        address = _address(context, builder, counters, *arguments[:2])
+        return builder.extract_value(builder.cmpxchg(address, *arguments[2:], "seq_cst"), 1)
+
+    return types.boolean(counters, types.intp, types.int64, types.int64), generate

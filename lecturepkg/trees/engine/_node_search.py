@@ -25,6 +25,7 @@ from ._workspace import (
     RowScratch,
     Rules,
     Sample,
+    Sorting,
     Split,
     Store,
 )
@@ -58,10 +59,10 @@ def search_rows(
         # After its first n_draws, a node draws features singly, and only until one can split it.
         # A doubtful split of categories would fit noise, so it has to beat every other feature.
         size = 0
-        while size < at_once and drawn < len(scratch.features):
+        while size < at_once and drawn < len(nodes.features):
             if drawn >= rules.n_draws and (size > 0 or (split.score >= 0 and not split.doubtful)):
                 break
-            j = _draw_feature(scratch.features, drawn, nodes.progress[0])
+            j = _draw_feature(nodes.features, drawn, nodes.progress[0])
             drawn += 1
             # Skip a feature that is constant in the node, and all the rest once a node of two
             # rows has a split, since every split of two rows has the same gain.
@@ -70,7 +71,7 @@ def search_rows(
         if size == 0:
             return
         batch = scratch.batch[:size]
-        _fill_batch(batch, rows, terms, data, rules, scratch.histograms)
+        _fill_batch(batch, rows, terms, data.by_feature, data.by_row, rules, scratch.histograms)
 
         for k in range(len(batch)):
             j = batch[k]
@@ -79,11 +80,22 @@ def search_rows(
             column = column_of(data.by_feature, data.by_row, j, len(rows))
             count = list_occupied(cells, n_bins, width, column, rows, scratch.marks, space.occupied)
             bins = space.occupied[:count]
+            is_set = data.categorical[j]
             if count > 1 and best_split(
-                cells, bins, j, node, total, classes, data, rules, space, split
+                cells,
+                bins,
+                n_bins - 1,
+                is_set,
+                node,
+                total,
+                classes,
+                rules,
+                space.running,
+                space.sorting,
+                split,
             ):
                 split.feature = j
-                if data.categorical[j]:
+                if is_set:
                     _keep_categories(bins, split, nodes.categories, nodes.progress[0].n_categories)
             clear(cells, bins, classes, width)
 
@@ -93,17 +105,18 @@ def _fill_batch(
     batch: np.ndarray,
     rows: np.ndarray,
     terms: np.ndarray,
-    data: Binned,
+    by_feature: np.ndarray,
+    by_row: np.ndarray,
     rules: Rules,
     histograms: np.ndarray,
 ) -> None:
     """Fill a histogram for each of up to four features, ``most_bins`` bins apart."""
     a, b, c, d = four_of(batch, len(batch))
     columns = (
-        column_of(data.by_feature, data.by_row, a, len(rows)),
-        column_of(data.by_feature, data.by_row, b, len(rows)),
-        column_of(data.by_feature, data.by_row, c, len(rows)),
-        column_of(data.by_feature, data.by_row, d, len(rows)),
+        column_of(by_feature, by_row, a, len(rows)),
+        column_of(by_feature, by_row, b, len(rows)),
+        column_of(by_feature, by_row, c, len(rows)),
+        column_of(by_feature, by_row, d, len(rows)),
     )
     starts = 0, rules.most_bins, 2 * rules.most_bins, 3 * rules.most_bins
     fill_from_columns(histograms, starts, columns, len(batch), rows, terms, rules.width)
@@ -116,10 +129,11 @@ def choose_candidate(
     rules: Rules,
     nodes: Nodes,
     store: Store,
-    features: np.ndarray,
     space: BinScratch,
+    sorting: Sorting | None,
 ) -> None:
     """Record the best split of a node whose stored histograms have all been searched."""
+    features = nodes.features
     node = nodes.records[index]
     split = nodes.splits[index]
     candidates = store.candidates[node.slot]
@@ -135,7 +149,7 @@ def choose_candidate(
         return
     nodes.splits[index] = candidates[best]
     split.feature = best
-    if data.categorical[best]:
+    if sorting is not None and data.categorical[best]:
         # A candidate does not keep its order of the categories, so the winner's is found again.
         total = nodes.totals[index]
         classes = space.classes[: list_classes(total, space.classes)]
@@ -143,7 +157,9 @@ def choose_candidate(
         n_bins = data.offsets[best + 1] - data.offsets[best]
         bins = space.occupied[: list_by_count(cells, n_bins, rules.width, space.occupied)]
         split.score = NO_SPLIT
-        best_categories(cells, bins, n_bins - 1, total, node, classes, space, rules, split)
+        best_categories(
+            cells, bins, n_bins - 1, total, node, classes, space.running, sorting, rules, split
+        )
         _keep_categories(bins, split, nodes.categories, nodes.progress[0].n_categories)
 
 

@@ -25,32 +25,36 @@ def place_leaf(node: Node, start: int, stop: int, depth: int) -> None:
 
 @inlined
 def make_children(
-    parent: int, n_left: int, rules: Rules, sample: Sample, nodes: Nodes
-) -> tuple[int, int]:
-    """Make two leaves of a node whose rows are partitioned. Returns the smaller and the larger."""
+    node: Node, total: np.ndarray, n_left: int, rules: Rules, sample: Sample, nodes: Nodes
+) -> None:
+    """Make the two leaves of a node whose rows are partitioned."""
     records = nodes.records
     totals = nodes.totals
-    node = records[parent]
-    node.left = nodes.progress[0].n_nodes
-    nodes.progress[0].n_nodes += 2
     place_leaf(records[node.left], node.start, node.start + n_left, node.depth + 1)
     place_leaf(records[node.left + 1], node.start + n_left, node.stop, node.depth + 1)
+    smaller, larger = by_size(node, records)
+    for child in (smaller, larger):
+        leaf = records[child]
+        own = totals[child]
+        if child == larger:
+            for entry in range(CLASSES):
+                own[entry] = total[entry] - totals[smaller, entry]
+        if (
+            child == smaller
+            or rules.class_entries
+            or leaf.stop - leaf.start < _LEAST_ROWS_FOR_TOTAL
+            or not holds_share(own, _LEAST_SHARE_FOR_TOTAL, totals[0])
+        ):
+            add_up(leaf, own, sample)
+        evaluate_leaf(leaf, own, rules, sample)
 
-    left_is_larger = 2 * n_left > node.stop - node.start
-    smaller = node.left + left_is_larger
-    larger = node.left + 1 - left_is_larger
-    add_up(records[smaller], totals[smaller], sample)
-    for entry in range(CLASSES):
-        totals[larger, entry] = totals[parent, entry] - totals[smaller, entry]
-    if (
-        rules.class_entries
-        or records[larger].stop - records[larger].start < _LEAST_ROWS_FOR_TOTAL
-        or not holds_share(totals[larger], _LEAST_SHARE_FOR_TOTAL, totals[0])
-    ):
-        add_up(records[larger], totals[larger], sample)
-    for child in range(node.left, node.left + 2):
-        evaluate_leaf(records[child], totals[child], rules, sample)
-    return smaller, larger
+
+@inlined
+def by_size(node: Node, records: np.ndarray) -> tuple[int, int]:
+    """A node's smaller child and its larger one."""
+    left = records[node.left]
+    left_is_larger = 2 * (left.stop - left.start) > node.stop - node.start
+    return node.left + left_is_larger, node.left + 1 - left_is_larger
 
 
 @inlined
@@ -71,40 +75,29 @@ def sum_rows(
     total: np.ndarray,
 ) -> None:
     """Fill ``total``, and write what each row adds to a cell into ``terms``."""
-    weight = weighted_sum = mass = 0.0
-    if len(total) > CLASSES:
-        for entry in range(CLASSES, len(total)):
-            total[entry] = 0.0
-        for i in range(len(rows)):
-            w = weights[rows[i]]
-            target = targets[rows[i]]
-            terms[i, 0] = w
-            terms[i, 1] = target
-            weight += w
+    has_classes = len(total) > CLASSES
+    for entry in range(CLASSES, len(total)):
+        total[entry] = 0.0
+    weight = weighted_sum = mass = count = 0.0
+    for i in range(len(rows)):
+        row = rows[i]
+        w = weights[row]
+        target = targets[row]
+        c = copies[row] if len(copies) else 1.0
+        terms[i, 0] = w
+        terms[i, 1] = target if has_classes else w * target
+        terms[i, 2] = c
+        weight += w
+        count += c
+        if has_classes:
             total[np.uint64(CLASSES + np.int64(target))] += w
-        mass = weight
-    else:
-        for i in range(len(rows)):
-            w = weights[rows[i]]
-            term = w * targets[rows[i]]
-            terms[i, 0] = w
-            terms[i, 1] = term
-            weight += w
-            weighted_sum += term
-            mass += abs(term)
+        else:
+            weighted_sum += w * target
+            mass += abs(w * target)
     total[WEIGHT] = weight
     total[SUM] = weighted_sum
-    total[MASS] = mass
-    count = 0.0
-    for i in range(len(rows)):
-        terms[i, 2] = _copies_of(rows[i], copies)
-        count += terms[i, 2]
     total[COUNT] = count
-
-
-@inlined
-def _copies_of(row: int, copies: np.ndarray) -> float:
-    return copies[row] if len(copies) else 1.0
+    total[MASS] = weight if has_classes else mass
 
 
 @inlined
@@ -120,45 +113,6 @@ def evaluate_leaf(node: Node, total: np.ndarray, rules: Rules, sample: Sample) -
     node.value = first if pure and rules.l2 == 0 else total[SUM] / (total[WEIGHT] + rules.l2)
     large_enough = total[COUNT] >= 2 * rules.min_leaf_rows
     node.splittable = not pure and node.depth < rules.max_depth and large_enough
-    # Two rows have at most two categories, and then the noise plays no part.
-    node.noise = node.impurity = 0.0
-    if node.splittable and rules.most_categories and len(rows) > 2:
-        node.noise, node.impurity = noise_of(
-            rows, sample.targets, sample.weights, sample.copies, total
-        )
-
-
-@subroutine
-def noise_of(
-    rows: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    copies: np.ndarray,
-    total: np.ndarray,
-) -> tuple[float, float]:
-    """The mean score of a split made at random, and the node's squared error as a score.
-
-    The first is the sum of (w * residual / M)^2. A row that stands for c copies adds c such terms
-    of weight w / c, which is its own term over c.
-    """
-    per_mass = 1 / total[MASS]
-    noise = impurity = 0.0
-    if len(total) == CLASSES:
-        mean = total[SUM] / total[WEIGHT]
-        for row in rows:
-            term = weights[row] * (targets[row] - mean) * per_mass
-            noise += term**2 / _copies_of(row, copies)
-            impurity += term * ((targets[row] - mean) * (total[WEIGHT] * per_mass))
-        return noise, impurity
-    # A row of class k has the squared residual 1 - 2 pi_k + sum of pi^2.
-    purity = 0.0
-    for entry in range(CLASSES, len(total)):
-        purity += (total[entry] * per_mass) ** 2
-    for row in rows:
-        own_share = total[CLASSES + np.int64(targets[row])] * per_mass
-        squared_term = (weights[row] * per_mass) ** 2 * (1 - 2 * own_share + purity)
-        noise += squared_term / _copies_of(row, copies)
-    return noise, 1 - purity
 
 
 @inlined

@@ -4,12 +4,17 @@ import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
 from ._histograms import column_of
-from ._workspace import Binned, RowScratch, Split
+from ._workspace import Binned, Split
 
 
 @inlined
 def partition(
-    rows: np.ndarray, split: Split, categories: np.ndarray, data: Binned, scratch: RowScratch
+    rows: np.ndarray,
+    split: Split,
+    categories: np.ndarray,
+    data: Binned,
+    flags: np.ndarray,
+    spare: np.ndarray,
 ) -> int:
     """Partition the rows by a split. Returns how many go left."""
     j = split.feature
@@ -21,12 +26,12 @@ def partition(
         n_low = split.last_left_bin + 1
         listed = categories[:0]
     # This view of the flags is 1 for the bins up to the threshold. Any others are set by hand.
-    is_left = scratch.flags[len(scratch.flags) // 2 - n_low :]
+    is_left = flags[len(flags) // 2 - n_low :]
     missing = data.offsets[j + 1] - data.offsets[j] - 1
     is_left[missing] = split.missing_left
     for code in listed:
         is_left[code] = 1
-    n_left = move_left_rows(rows, column, is_left, scratch.spare_rows)
+    n_left = move_left_rows(rows, column, is_left, spare)
     is_left[missing] = 0
     for code in listed:
         is_left[code] = 0

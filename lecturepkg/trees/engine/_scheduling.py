@@ -1,146 +1,218 @@
 """The compiled loop that grows a tree: search the new leaves, take an open one, split it.
 
-Compiled code cannot see Ctrl-C, enlarge its arrays or start threads. For those the loop returns a
-request to the :class:`Grower`, which meets it and calls the loop again.
+A large node is searched in its stored histograms, and a small one from its rows. A forest needs
+only the second way, and shallow boosted trees only the first. They pass ``None`` for the other's
+memory, ``store`` or ``scratch``, and numba then does not compile that way at all. Nor does
+it compile the search of categories if ``sorting`` is ``None``.
+
+Compiled code cannot see Ctrl-C or enlarge its arrays. For those the loop returns a request to the
+:class:`Grower`, which meets it and calls the loop again.
 """
 
-from ..._runtime.compiling import compiled, inlined
+import numpy as np
+
+from ..._runtime.compiling import compiled_in_place, inlined, subroutine
 from ._heap import pop, push
+from ._jobs import FIRST_TICKET, JOB, post, report_done, take_ticket, wait_for_job, wait_until_done
 from ._node_search import choose_candidate, search_rows
-from ._nodes import add_up, evaluate_leaf, holds_share, make_children, place_leaf
+from ._nodes import add_up, evaluate_leaf, make_children, place_leaf
+from ._noise import find_noise
 from ._partition import partition
+from ._slots import deserves_slot, free_slot, hand_on_slot, queue_pair
 from ._split_search import NO_SPLIT, sqrt_of_gain
-from ._subtraction import search_blocks
+from ._subtraction import search_pair
 from ._workspace import (
-    CLASSES,
+    NODES_AT_ONCE,
     NONE,
     Binned,
     BinScratch,
     Blocks,
-    Node,
     Nodes,
-    Progress,
     RowScratch,
     Rules,
     Sample,
+    Sorting,
     Store,
 )
 
-FINISHED, PAUSED, NEEDS_THREADS, NEEDS_COMPACT_ROWS = range(4)
+FINISHED, PAUSED, NEEDS_COMPACT_ROWS = range(3)
+# The jobs that threads share: an item is a leaf to split, or a pair and a block to search.
+_SPLIT, _SEARCH = range(2)
 
-# A node's histograms are stored only if it has this share of the root's weight, because a
-# difference of histograms carries the rounding error of the root's sums.
-_LEAST_SHARE_TO_STORE = 1e-6
-# Scanning a pair's histograms costs about this many additions for each cell without classes.
-_ADDITIONS_PER_SCANNED_CELL = 5
 # A subtree with less than this share of ``compact_rows`` is not worth a copy.
 _LEAST_COMPACT_SHARE = 1 / 64
 
 
-@compiled
+@compiled_in_place
 def grow(
     data: Binned,
     blocks: Blocks,
     rules: Rules,
     sample: Sample,
     nodes: Nodes,
-    store: Store,
-    scratch: RowScratch,
+    store: Store | None,
+    scratch: RowScratch | None,
     space: BinScratch,
+    board: np.ndarray,
+    is_helper: bool,
 ) -> int:
-    """Grow until the tree is FINISHED, or return the request that the caller must meet first."""
+    """Grow until the tree is FINISHED, or return the request that the caller must meet first.
+
+    Other threads may call this at the same time as helpers, each with a ``space`` of its own.
+    """
+    if store is not None and is_helper:
+        while wait_for_job(board):
+            _take_items(data, blocks, rules, sample, nodes, store, space, board)
+        return FINISHED
+
     progress = nodes.progress[0]
+    records = nodes.records
     effort = 0
     if progress.n_nodes == 0:
-        _make_root(rules, sample, nodes, store, scratch)
+        _make_root(rules, sample, nodes, space.sorting)
+        if store is not None and deserves_slot(records[0], nodes.totals, 0, rules, progress):
+            queue_pair(0, NONE, records, progress, store)
     while progress.n_nodes < 2 * rules.max_leaves - 1:
-        if progress.n_pairs:
-            if _work_waiting(data, blocks, nodes, store) >= rules.min_shared_work:
-                return NEEDS_THREADS
-            search_blocks(0, 1, data, blocks, rules, sample, nodes, store, space)
+        if store is not None and progress.n_pairs:
+            post(board, _SEARCH, progress.n_pairs * (len(blocks.starts) - 1))
+            _take_items(data, blocks, rules, sample, nodes, store, space, board)
+            wait_until_done(board)
             progress.n_pairs = 0
         for index in range(progress.n_searched, progress.n_nodes):
-            _search_leaf(index, data, rules, sample, nodes, store, scratch, space)
+            node = records[index]
+            nodes.splits[index].score = NO_SPLIT
+            if store is not None and node.splittable and node.slot != NONE:
+                choose_candidate(index, data, rules, nodes, store, space, space.sorting)
+            if scratch is not None and node.splittable and node.slot == NONE:
+                if not node.has_terms:
+                    add_up(node, nodes.totals[index], sample)
+                search_rows(index, data, rules, sample, nodes, scratch, space)
+            merit = _merit(nodes.splits[index].score, nodes.totals[index], rules)
+            if store is not None and (merit < 0 or node.depth + 1 == rules.max_depth):
+                free_slot(node, progress, store.free_slots)
+            if merit >= 0:
+                _open(index, merit, data.categorical, rules, nodes)
         progress.n_searched = progress.n_nodes
 
         if progress.n_open == progress.n_set_aside:
             break
-        if effort > rules.max_effort or not _has_room(rules, sample, nodes, store):
+        if effort > rules.max_effort or not _has_room(rules, len(sample.rows), nodes):
             return PAUSED
-        top = nodes.records[nodes.open_leaves[0]]
+        top = records[nodes.open_leaves[0]]
         share = (top.stop - top.start) / rules.compact_rows
         if top.slot == NONE and _LEAST_COMPACT_SHARE < share <= 1:
             return NEEDS_COMPACT_ROWS
 
         # Once a leaf with stored histograms is on top, all open leaves have them. Several are
         # split together, so that their children are searched in one pass over the features.
-        together = top.slot != NONE and not rules.best_first
-        for _ in range(min(progress.n_open, len(store.pairs)) if together else 1):
-            parent = pop(nodes.open_leaves, nodes.records, progress)
-            node = nodes.records[parent]
-            rows = sample.rows[node.start : node.stop]
-            n_left = partition(rows, nodes.splits[parent], nodes.categories, data, scratch)
-            smaller, larger = make_children(parent, n_left, rules, sample, nodes)
-            if node.slot != NONE and _deserves_slot(larger, rules, nodes):
-                nodes.records[larger].slot = node.slot
-                node.slot = NONE
-                _queue_pair(smaller, larger, nodes, store)
-            _free_slot(node, progress, store)
-            effort += len(rows) * rules.n_draws
+        together = (rules.stores_all or top.slot != NONE) and not rules.best_first
+        n_parents = min(progress.n_open, NODES_AT_ONCE // 2) if together else 1
+        for k in range(n_parents):
+            nodes.parents[k] = pop(nodes.open_leaves, records, progress)
+            node = records[nodes.parents[k]]
+            node.left = progress.n_nodes
+            progress.n_nodes += 2
+            effort += (node.stop - node.start) * rules.n_draws
+        if store is None:
+            _split(nodes.parents[0], 0, data, rules, sample, nodes, space.flags, space.sorting)
+        else:
+            post(board, _SPLIT, n_parents)
+            _take_items(data, blocks, rules, sample, nodes, store, space, board)
+            wait_until_done(board)
+            for parent in nodes.parents[:n_parents]:
+                hand_on_slot(records[parent], records, nodes.totals, rules, progress, store)
     return FINISHED
 
 
-@inlined
-def _make_root(
-    rules: Rules, sample: Sample, nodes: Nodes, store: Store, scratch: RowScratch
+@subroutine
+def _take_items(
+    data: Binned,
+    blocks: Blocks,
+    rules: Rules,
+    sample: Sample,
+    nodes: Nodes,
+    store: Store,
+    space: BinScratch,
+    board: np.ndarray,
 ) -> None:
-    """Forget the last tree, and put all rows in one leaf."""
-    for j in range(len(scratch.features)):
-        scratch.features[j] = j
-    for slot in range(len(store.free_slots)):
-        store.free_slots[slot] = slot
-    nodes.progress[0].n_free_slots = len(store.free_slots)
+    """Do items of the posted job, for as long as any is left."""
+    first = NONE
+    while True:
+        ticket = take_ticket(board)
+        if ticket == NONE:
+            return
+        n_pairs = nodes.progress[0].n_pairs
+        if board[FIRST_TICKET] != first:
+            first = board[FIRST_TICKET]
+            for pair in range(n_pairs):
+                space.leading[pair, 0] = space.leading[pair, 1] = NO_SPLIT
+        item = ticket - first
+        if board[JOB] == _SEARCH:
+            block, pair = item // n_pairs, item % n_pairs
+            search_pair(block, pair, data, blocks, rules, sample, nodes, store, space)
+        else:
+            # Threads must not share the spare rows, so each leaf takes those of its own run.
+            parent = nodes.parents[item]
+            _split(
+                parent,
+                nodes.records[parent].start,
+                data,
+                rules,
+                sample,
+                nodes,
+                space.flags,
+                space.sorting,
+            )
+        report_done(board)
+
+
+@inlined
+def _split(
+    parent: int,
+    first_spare: int,
+    data: Binned,
+    rules: Rules,
+    sample: Sample,
+    nodes: Nodes,
+    flags: np.ndarray,
+    sorting: Sorting | None,
+) -> None:
+    node = nodes.records[parent]
+    rows = sample.rows[node.start : node.stop]
+    spare = sample.spare_rows[first_spare:]
+    n_left = partition(rows, nodes.splits[parent], nodes.categories, data, flags, spare)
+    make_children(node, nodes.totals[parent], n_left, rules, sample, nodes)
+    if sorting is not None:
+        for child in range(node.left, node.left + 2):
+            find_noise(child, parent, nodes.records, nodes.totals, sample.terms)
+
+
+@inlined
+def _make_root(rules: Rules, sample: Sample, nodes: Nodes, sorting: Sorting | None) -> None:
+    """Put all rows in one leaf."""
     nodes.progress[0].n_nodes = 1
     root = nodes.records[0]
     place_leaf(root, 0, len(sample.rows), 0)
     add_up(root, nodes.totals[0], sample)
     evaluate_leaf(root, nodes.totals[0], rules, sample)
-    if _deserves_slot(0, rules, nodes):
-        _queue_pair(0, NONE, nodes, store)
+    if sorting is not None:
+        find_noise(0, NONE, nodes.records, nodes.totals, sample.terms)
 
 
 @inlined
-def _search_leaf(
-    index: int,
-    data: Binned,
-    rules: Rules,
-    sample: Sample,
-    nodes: Nodes,
-    store: Store,
-    scratch: RowScratch,
-    space: BinScratch,
-) -> None:
-    """Find a new leaf's best split, and open the leaf if it has one."""
+def _merit(score: float, total: np.ndarray, rules: Rules) -> float:
+    """Negative if a leaf is not to be split."""
+    # Unless there is a penalty or the best leaf is split first, only the score's sign matters.
+    return sqrt_of_gain(score, total, rules.l2) if rules.best_first or rules.l2 else score
+
+
+@inlined
+def _open(index: int, merit: float, categorical: np.ndarray, rules: Rules, nodes: Nodes) -> None:
+    """Keep a leaf's best split, and put the leaf among those that wait to be split."""
     progress = nodes.progress[0]
     node = nodes.records[index]
     split = nodes.splits[index]
-    split.score = NO_SPLIT
-    if node.splittable and node.slot != NONE:
-        choose_candidate(index, data, rules, nodes, store, scratch.features, space)
-    elif node.splittable:
-        if not node.has_terms:
-            add_up(node, nodes.totals[index], sample)
-        search_rows(index, data, rules, sample, nodes, scratch, space)
-    # Unless there is a penalty or the best leaf is split first, only the score's sign matters.
-    merit = split.score
-    if rules.best_first or rules.l2:
-        merit = sqrt_of_gain(split.score, nodes.totals[index], rules.l2)
-
-    if merit < 0 or node.depth + 1 == rules.max_depth:
-        _free_slot(node, progress, store)
-    if merit < 0:
-        return
-    if data.categorical[split.feature]:
+    if categorical[split.feature]:
         progress.n_categories = split.categories_stop
     if rules.best_first:
         node.priority = merit
@@ -152,53 +224,9 @@ def _search_leaf(
 
 
 @inlined
-def _has_room(rules: Rules, sample: Sample, nodes: Nodes, store: Store) -> bool:
+def _has_room(rules: Rules, n_rows: int, nodes: Nodes) -> bool:
     """Whether the arrays can hold the most that one more turn of the loop may add."""
     progress = nodes.progress[0]
-    new_nodes = 2 * len(store.pairs)
-    new_categories = min(len(sample.rows), new_nodes * rules.most_categories)
-    for_nodes = progress.n_nodes + new_nodes <= len(nodes.records)
+    new_categories = min(n_rows, NODES_AT_ONCE * rules.most_categories)
+    for_nodes = progress.n_nodes + NODES_AT_ONCE <= len(nodes.records)
     return for_nodes and progress.n_categories + new_categories <= len(nodes.categories)
-
-
-@inlined
-def _work_waiting(data: Binned, blocks: Blocks, nodes: Nodes, store: Store) -> float:
-    """The cost of the waiting pairs, in additions to a cell."""
-    in_columns = len(blocks.features) - blocks.starts[len(blocks.row_starts)]
-    per_row = in_columns + len(blocks.bins) / data.by_feature.shape[1]
-    work = 0.0
-    for k in range(nodes.progress[0].n_pairs):
-        smaller = nodes.records[store.pairs[k, 0]]
-        work += per_row * (smaller.stop - smaller.start)
-        work += _ADDITIONS_PER_SCANNED_CELL * store.histograms.shape[1] / CLASSES
-    return work
-
-
-@inlined
-def _deserves_slot(index: int, rules: Rules, nodes: Nodes) -> bool:
-    """Whether a node is large enough to have its histograms stored, and a slot is free."""
-    return (
-        nodes.records[index].splittable
-        and nodes.progress[0].n_free_slots > 0
-        and nodes.records[index].stop - nodes.records[index].start >= rules.min_stored_rows
-        and holds_share(nodes.totals[index], _LEAST_SHARE_TO_STORE, nodes.totals[0])
-    )
-
-
-@inlined
-def _queue_pair(smaller: int, larger: int, nodes: Nodes, store: Store) -> None:
-    """Give the smaller sibling a slot. The larger one holds its parent's histograms."""
-    progress = nodes.progress[0]
-    progress.n_free_slots -= 1
-    nodes.records[smaller].slot = store.free_slots[progress.n_free_slots]
-    store.pairs[progress.n_pairs, 0] = smaller
-    store.pairs[progress.n_pairs, 1] = larger
-    progress.n_pairs += 1
-
-
-@inlined
-def _free_slot(node: Node, progress: Progress, store: Store) -> None:
-    if node.slot != NONE:
-        store.free_slots[progress.n_free_slots] = node.slot
-        progress.n_free_slots += 1
-        node.slot = NONE

@@ -13,8 +13,18 @@ adds to the weight of each side.
 import numpy as np
 
 from ..._runtime.compiling import inlined, subroutine
-from ._categories import LEAST_SHARE, is_doubtful, noise_per_category, order_categories, trust
-from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Binned, BinScratch, Node, Rules, Split
+from ._categories import (
+    LEAST_SHARE,
+    MANY_CATEGORIES,
+    is_doubtful,
+    noise_per_category,
+    order_categories,
+    set_reliable_apart,
+    squares_between,
+    trust,
+)
+from ._sorting import reverse
+from ._workspace import COUNT, MASS, NONE, SUM, WEIGHT, Node, Rules, Sorting, Split
 
 NO_SPLIT = -1.0
 # A later candidate must win by more than rounding, or the order of a sum would break ties.
@@ -32,20 +42,22 @@ def to_beat(score: float) -> float:
 def best_split(
     cells: np.ndarray,
     bins: np.ndarray,
-    feature: int,
+    missing: int,
+    is_categorical: bool,
     node: Node,
     total: np.ndarray,
     classes: np.ndarray,
-    data: Binned,
     rules: Rules,
-    space: BinScratch,
+    running: np.ndarray,
+    sorting: Sorting | None,
     split: Split,
 ) -> bool:
     """Overwrite ``split`` if a split of these occupied bins beats it, and say so."""
-    missing = data.offsets[feature + 1] - data.offsets[feature] - 1
-    if data.categorical[feature]:
-        return best_categories(cells, bins, missing, total, node, classes, space, rules, split)
-    return best_threshold(cells, bins, missing, total, classes, space.running, rules, split)
+    if sorting is not None and is_categorical:
+        return best_categories(
+            cells, bins, missing, total, node, classes, running, sorting, rules, split
+        )
+    return best_threshold(cells, bins, missing, total, classes, running, rules, split)
 
 
 @inlined
@@ -85,31 +97,68 @@ def best_categories(
     total: np.ndarray,
     node: Node,
     classes: np.ndarray,
-    space: BinScratch,
+    running: np.ndarray,
+    sorting: Sorting,
     rules: Rules,
     split: Split,
 ) -> bool:
     """Sort ``bins`` and try every cut. ``split`` gets the run of them that goes left.
 
-    The left side is the one without the missing values or, if there are none, the lighter one.
+    The left side is the one without the missing values or, if there are none, the one without
+    the pooled categories, or else the lighter one.
     """
-    between = order_categories(cells, bins, total, classes, space, rules.width)
+    keys = sorting.keys[: len(bins)]
+    between, start = squares_between(cells, bins, total, classes, keys, rules.width)
     noise = noise_per_category(node.noise, node.impurity, len(bins), total[COUNT])
     believed = trust(between, noise, len(bins))
-    to_reach = split.score / believed
-    score, last, a = scan(cells, bins, NONE, total, classes, space.running, rules, to_reach)
+    doubtful = is_doubtful(between, noise, len(bins), total[COUNT])
+    n_apart = len(bins)
+    if n_apart > MANY_CATEGORIES:
+        n_apart, apart = set_reliable_apart(
+            cells, bins, total, keys, node, between, noise, rules.width
+        )
+        if n_apart == 0:
+            return False
+        if n_apart < len(bins):
+            believed = trust(apart, noise, n_apart + 1)
+    # No split gains more than giving each category a leaf would, so most features need no sort.
+    if believed * _most_score(between, total, rules.l2) < split.score:
+        return False
+
+    ordered = bins[:n_apart]
+    order_categories(cells, ordered, total, classes, start, running, sorting, rules.width)
+    # The pooled categories stay at the end, so the others are tried in both orders.
+    best = split.score / believed
+    last = NONE
+    first_goes_left = True
+    for turn in range(1 if n_apart == len(bins) else 2):
+        if turn:
+            reverse(ordered)
+        order = bins[: n_apart + 1]
+        best, cut, a = scan(cells, order, NONE, total, classes, running, rules, best)
+        if cut != NONE:
+            last = cut
+            first_goes_left = a < 0.5 - _RELATIVE_TIE or n_apart < len(bins)
+        elif turn:
+            reverse(ordered)
     if last == NONE:
         return False
-    first_goes_left = a < 0.5 - _RELATIVE_TIE
     for place in range(len(bins)):
         if bins[place] == missing:
             first_goes_left = place > last
-    split.score = score * believed
+    split.score = best * believed
     split.categories_start = 0 if first_goes_left else last + 1
     split.categories_stop = last + 1 if first_goes_left else len(bins)
     split.missing_left = False
-    split.doubtful = is_doubtful(between, noise, len(bins), total[COUNT])
+    split.doubtful = doubtful
     return True
+
+
+@inlined
+def _most_score(between: float, total: np.ndarray, l2: float) -> float:
+    """An upper limit on any split's score, from the sum of squares between the categories."""
+    ridge = 2 * l2 / total[WEIGHT]
+    return (between * (1 + ridge) + ridge * (total[SUM] / total[MASS]) ** 2) * (1 + 1e-6)
 
 
 @inlined

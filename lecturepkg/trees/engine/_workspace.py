@@ -15,6 +15,7 @@ WEIGHT, SUM, COUNT, MASS, CLASSES = range(5)  # MASS, the sum of w |target|, is 
 LANES = 4  # a cell's width is a multiple of what one vector instruction adds
 NONE = -1
 WORD_BITS = 64
+NODES_AT_ONCE = 32  # the most new leaves that one turn of the loop makes and searches
 
 
 class Split(Protocol):
@@ -42,6 +43,8 @@ class Node(Protocol):
     value: float
     noise: float  # the expected score of a random split, if the targets are pure noise
     impurity: float  # the score of a split that would leave no error
+    cross: float  # two more sums, with which a child's noise follows from its parent's
+    weight_squares: float
     splittable: bool
     has_terms: bool  # whether Sample.terms is up to date for its rows
 
@@ -121,7 +124,7 @@ class Rules(NamedTuple):
     n_slots: int  # how many nodes can have their histograms stored at once
     min_stored_rows: int  # a smaller node is quicker to search from its rows
     compact_rows: int  # a subtree of at most this many rows grows on a copy of them; 0 for never
-    min_shared_work: int  # in additions to a cell: less is not worth waking threads for
+    stores_all: bool  # whether every node has stored histograms, and none is searched from its rows
     max_effort: int  # in rows times features: after this much, Python can see Ctrl-C
 
 
@@ -133,6 +136,7 @@ class Sample(NamedTuple):
     copies: np.ndarray  # how many rows each one stands for; empty if each stands for one
     rows: np.ndarray  # grouped by node, and ascending within each
     terms: np.ndarray  # (n, 3): w, w * target (or the class) and the copies, in the order of rows
+    spare_rows: np.ndarray  # working memory for a partition
 
 
 class Nodes(NamedTuple):
@@ -144,6 +148,8 @@ class Nodes(NamedTuple):
     categories: np.ndarray  # the bins that go left, for all splits on categories
     open_leaves: np.ndarray  # a heap of the leaves whose best split is known
     progress: np.ndarray  # one record
+    parents: np.ndarray  # the leaves that are split in this turn
+    features: np.ndarray  # in the order last drawn
 
 
 class Store(NamedTuple):
@@ -156,22 +162,27 @@ class Store(NamedTuple):
 
 
 class RowScratch(NamedTuple):
-    """Working memory for passes over a node's rows."""
+    """Working memory for searching a node from its rows."""
 
     histograms: np.ndarray  # of a few features; all zero between uses, like the marks
     marks: np.ndarray  # a bit for each bin
-    flags: np.ndarray  # a 1 for each bin of the widest feature, and then as many 0s
-    spare_rows: np.ndarray
-    features: np.ndarray  # in the order last drawn
     batch: np.ndarray  # those whose histograms are being made
     uncommon: np.ndarray  # the union of the node's rows' bits in Binned.uncommon
+
+
+class Sorting(NamedTuple):
+    """Working memory for putting categories in order."""
+
+    keys: np.ndarray
+    packed: np.ndarray  # twice as many words
 
 
 class BinScratch(NamedTuple):
     """Working memory for passes over a histogram. Each thread has its own."""
 
     occupied: np.ndarray  # the bins that hold rows
-    keys: np.ndarray  # by which to sort them
+    sorting: Sorting | None  # None if there are no categories, whose code is then not compiled
+    flags: np.ndarray  # a 1 for each bin of the widest feature, and then as many 0s
     classes: np.ndarray  # where in a cell the node's classes are
     running: np.ndarray  # a number for each of them
     leading: np.ndarray  # the best score so far of each node in Store.pairs

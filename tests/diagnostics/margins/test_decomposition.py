@@ -167,9 +167,9 @@ def test_integer_names_are_names():
     assert parts.weight.to_dict() == pytest.approx({"g": 0.3, 3: 0.7, "(offset)": 0})
 
 
-def test_rows_in_another_order_than_their_labels_draw_a_warning(cancer):
+def test_rows_in_another_order_than_their_labels_are_refused(cancer):
     model, X, y = cancer
-    with pytest.warns(UserWarning, match="different orders"):
+    with pytest.raises(ValueError, match="different orders"):
         margins(model, X[::-1], y)
 
 

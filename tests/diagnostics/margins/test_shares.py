@@ -1,12 +1,16 @@
+import tracemalloc
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.ensemble import GradientBoostingClassifier
 
+from lecturepkg import boosting
 from lecturepkg.diagnostics import Stump, explain, margin_shares
+from lecturepkg.reports import model_report
 
 
 def sample(n, positives, seed):
@@ -89,3 +93,23 @@ def test_a_users_contributions_are_used_and_checked():
     assert_allclose(margin_shares(LinearReader(), X, y)["share"], [2, -1, 0])
     with pytest.raises(RuntimeError, match="do not add up"):
         margin_shares(LinearReader(slip=1e-6), X, y)
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+def test_columns_that_the_model_never_uses_cost_no_memory_and_earn_nothing(depth):
+    X, y = sample(1500, 0.4, 0)
+    X = np.maximum(X, 0)
+    wide = sparse.hstack([sparse.csr_array((1500, 5000)), X, sparse.eye(1500, 5000)], "csr")
+    options = {"n_estimators": 5, "max_depth": depth, "min_samples_leaf": 2}
+    model = boosting.GradientBoostingClassifier(**options).fit(wide[:500], y[:500])
+    narrow = boosting.GradientBoostingClassifier(**options).fit(X[:500], y[:500])
+    expected = margin_shares(narrow, X[500:], y[500:])
+    tracemalloc.start()
+    table = margin_shares(model, wide[500:], y[500:])
+    report = model_report(model, wide[500:], y[500:])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * 1000 * 10_000 / 2
+    assert_allclose(table.iloc[[5000, 5001, 5002, 5003, -1]], expected, atol=1e-12)
+    assert not table[:5000].any(axis=None)
+    assert set(report.explanation.features) <= {"x5000", "x5001", "x5002", "x5003"}

@@ -74,9 +74,10 @@ def test_values_equal_brute_force_over_subsets(seed, n_splits, p, width):
     trees = [random_tree(rng, n_splits, p, width) for _ in range(2)]
     X = rng.choice([0, 1, 2, 3, 4, np.nan, np.inf, -np.inf], (3, p))
     model = TreeSum(np.ones(width), [tree for tree, _ in trees])
-    values, base = _shapley.shapley_values(model, X, np.asarray, p, None)
+    values, base, used = _shapley.shapley_values(model, X, np.asarray, p, None)
     expected = np.sum([[by_subsets(*tree, x) for x in X] for tree in trees], axis=0)
-    assert_allclose(values, expected, atol=1e-13)
+    assert_allclose(values, expected[:, used], atol=1e-13)
+    assert_allclose(np.delete(expected, used, axis=1), 0, atol=1e-13)
     assert_allclose(base, 1 + sum(expected_value(*tree, X[0], ()) for tree in trees), atol=1e-13)
 
 
@@ -117,7 +118,7 @@ def test_each_value_is_right_at_depth_200():
     value = 1.0 * (node == 2 * p)[:, None]
     tree = Nodes(left, left + 1, node // 2, np.zeros(len(node)), node < 0, value, cover)
     model = TreeSum(np.zeros(1), [tree])
-    values, _ = _shapley.shapley_values(model, np.ones((1, p)), np.asarray, p, None)
+    values, *_ = _shapley.shapley_values(model, np.ones((1, p)), np.asarray, p, None)
     assert_allclose(values, (1 - 0.99**p) / p, rtol=1e-10)
 
 
@@ -140,7 +141,7 @@ def test_the_kernels_memory_does_not_grow_with_the_rows(monkeypatch):
     def beyond_the_result(n):
         X = np.zeros((n, 8), dtype=np.float32)
         tracemalloc.start()
-        values, _ = _shapley.shapley_values(model, X, np.asarray, 8, None)
+        values, *_ = _shapley.shapley_values(model, X, np.asarray, 8, None)
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return peak - values.nbytes

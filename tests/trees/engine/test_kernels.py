@@ -26,9 +26,10 @@ from lecturepkg.trees.engine import (
     split_gain,
 )
 from lecturepkg.trees.engine._binning import _uncommon_bits
-from lecturepkg.trees.engine._categories import sort_by_keys
-from lecturepkg.trees.engine._nodes import noise_of, sum_rows
+from lecturepkg.trees.engine._nodes import sum_rows
+from lecturepkg.trees.engine._noise import noise_by_subtraction, noise_sums
 from lecturepkg.trees.engine._partition import move_left_rows
+from lecturepkg.trees.engine._sorting import sort_by_keys
 from lecturepkg.trees.engine._split_search import NO_SPLIT, scan, sqrt_of_gain
 from lecturepkg.trees.engine._workspace import CLASSES, MASS, NODE, NONE
 
@@ -132,9 +133,21 @@ def test_noise_is_the_mean_score_of_random_splits(n_classes):
     residuals = Y - np.average(Y, axis=0, weights=w)
     every_half = (np.arange(2 ** len(w))[:, None] >> np.arange(len(w))) & 1
     scores = ((every_half * w @ residuals / node.total[MASS]) ** 2).sum(axis=1) / (1 / 2 * 1 / 2)
-    noise, impurity = noise_of(node.rows, node.y, node.w, node.copies, node.total)
+    noise, impurity, *_ = noise_sums(node.terms, node.total)
     assert noise == pytest.approx(scores.mean())
     assert sqrt_of_gain(impurity, node.total, 0.0) ** 2 == pytest.approx((w @ residuals**2).sum())
+
+
+@given(seed=seeds, n_other=st.integers(1, 15))
+def test_a_childs_noise_by_subtraction_is_that_of_its_own_rows(seed, n_other):
+    node = node_of(np.random.default_rng(seed), 30, 0)
+    terms, total = np.empty((30 - n_other, 3)), np.empty(CLASSES)
+    sum_rows(node.rows[n_other:], node.y, node.w, node.copies, terms, total)
+    names = ["noise", "impurity", "cross", "weight_squares"]
+    parent = SimpleNamespace(**dict(zip(names, noise_sums(node.terms, node.total), strict=True)))
+    child = SimpleNamespace()
+    noise_by_subtraction(child, total, parent, node.total, node.terms[:n_other])
+    assert_allclose([getattr(child, name) for name in names], noise_sums(terms, total), atol=1e-12)
 
 
 def test_the_partition_of_the_overview():
@@ -146,9 +159,9 @@ def test_the_partition_of_the_overview():
 
 @given(keys=st.lists(st.integers(-9, 9), max_size=60))
 def test_the_sort_and_the_heap_put_keys_in_order(keys):
-    bins, own = np.arange(len(keys)), np.array(keys, dtype=float)
-    sort_by_keys(bins, own)
-    assert [keys[k] for k in bins] == own.tolist() == sorted(keys)
+    bins = np.arange(len(keys))
+    sort_by_keys(bins, np.array(keys) / 7, np.empty(2 * len(keys), np.int64))
+    assert_array_equal(bins, np.argsort(keys, kind="stable"))
 
     records, heap = np.zeros(len(keys), NODE).view(np.recarray), np.empty(len(keys), int)
     records.priority, progress = keys, SimpleNamespace(n_open=0)
@@ -182,11 +195,11 @@ def mixed_problem(n_classes, n=1500):
     [
         {"n_slots": 99, "min_stored_rows": 2},
         {"n_slots": 3, "min_stored_rows": 2, "max_effort": 1},
-        {"n_slots": 99, "min_stored_rows": 50, "min_shared_work": 0},
+        {"n_slots": 65, "min_stored_rows": 0, "stores_all": True},
         {"n_slots": 0, "compact_rows": 300},
         {"n_slots": 99, "min_stored_rows": 200, "best_first": True},
     ],
-    ids=["subtraction", "few slots and pauses", "threads", "compact rows", "best first"],
+    ids=["subtraction", "few slots and pauses", "all stored", "compact rows", "best first"],
 )
 def test_every_way_of_working_grows_the_same_tree(n_classes, changes, monkeypatch):
     X, y, w = mixed_problem(n_classes)
@@ -214,9 +227,7 @@ def test_every_way_of_working_grows_the_same_tree(n_classes, changes, monkeypatc
     leaves = leaves_of(tree, X)
     assert_allclose(tree.value[leaves], expected.value[leaves_of(expected, X)], atol=1e-12)
     # The partition, which works on bins, has sent each row where the rule sends it.
-    partitioned = np.empty_like(leaves)
-    grower.label_rows(partitioned)
-    assert_array_equal(partitioned, leaves)
+    assert_array_equal(grower.label_rows(np.arange(tree.node_count)), leaves)
 
 
 def test_a_tree_that_tests_a_column_beyond_the_last_is_refused():
