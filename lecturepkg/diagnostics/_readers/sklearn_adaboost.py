@@ -22,10 +22,12 @@ class SklearnAdaBoostReader(AdaBoostReader):
             return decision / 2
         return (decision * (n_classes - 1) + self.total_weight) / n_classes
 
-    def votes(self, X: Table) -> Iterator[np.ndarray]:
+    def member_input(self, b: int, X: Table) -> Table:
         # Its members were fitted to arrays.
-        rows = check_array(X, dtype=None, accept_sparse=["csr", "csc"], ensure_all_finite=False)
-        return super().votes(rows)
+        return check_array(X, dtype=None, accept_sparse=["csr", "csc"], ensure_all_finite=False)
+
+    def votes(self, X: Table) -> Iterator[np.ndarray]:
+        return super().votes(self.member_input(0, X))
 
     def probabilities(self, X: Table, output: np.ndarray) -> np.ndarray | None:
         # Its softmax of the decision function over K - 1, in which a constant cancels.
