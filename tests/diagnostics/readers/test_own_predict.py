@@ -63,7 +63,7 @@ class Plain:
 
 CLASSIFIERS = {
     "raw logits": xgb.XGBClassifier(objective="binary:logitraw", **XGB),
-    "linear booster": xgb.XGBClassifier(booster="gblinear", n_estimators=3),
+    "linear booster": xgb.XGBClassifier(booster="gblinear", n_estimators=3, verbosity=0),
     "other link": lgb.LGBMClassifier(objective="cross_entropy_lambda", **LGB),
     "linear leaves": lgb.LGBMClassifier(linear_tree=True, **LGB),
     "moved CatBoost": cb.CatBoostClassifier(**CAT),
@@ -213,6 +213,8 @@ def test_blank_arrow_durations_go_where_scikit_learn_sends_them(kind):
     "categorical_features" not in tree.DecisionTreeClassifier().get_params(),
     reason="scikit-learn's trees split on categories from version 1.10.",
 )
+# Its forests give this warning in their own fit.
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names, but .*Classifier")
 @pytest.mark.parametrize("name", ["tree", "forest", "extra trees", "bagging", "AdaBoost"])
 def test_scikit_learns_trees_on_categories(name):
     codes = np.random.default_rng(0).integers(7, size=599)
