@@ -18,7 +18,14 @@ from .._runtime.seeds import Seed, stream_seeds
 from .._runtime.threads import ThreadTeam
 from .._tables import as_weights, check_aligned, copies_of, count_rows, record_more_rows, take_rows
 from ..trees import TreeRegressor
-from ..trees.engine import BuiltInTrees, TreeEnsemble, UsersEstimators, importances, template_for
+from ..trees.engine import (
+    BuiltInTrees,
+    TreeEnsemble,
+    UsersEstimators,
+    add_trees,
+    importances,
+    template_for,
+)
 from ._function_classes import AnyRegressor, Batch, Trees
 from ._loss import Loss
 from ._rows import Rows, split_for_stopping, subsample_of
@@ -283,11 +290,12 @@ class BaseGradientBoosting(TreeEnsemble, ABC):
     def _scores(self, X: Table) -> np.ndarray:
         X = self._read(X)
         F = self._starting_scores(X)
-
-        def fill(rows: slice, chunk: Table) -> None:
-            deque(self._add_terms(chunk, F[rows]), maxlen=0)
-
-        self._kind.in_chunks(fill, X, self.n_jobs)
+        if isinstance(self._kind, BuiltInTrees):
+            trees = [each.tree_ for members in self.estimators_ for each in _as_list(members)]
+            factors = np.repeat(self.estimator_weights_, np.size(self.init_))
+            add_trees(F.reshape(len(F), -1), trees, factors, X, self.n_jobs)
+        else:
+            deque(self._add_terms(X, F), maxlen=0)
         return F
 
     def __sklearn_tags__(self) -> Tags:

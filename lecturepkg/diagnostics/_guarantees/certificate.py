@@ -9,7 +9,7 @@ import pandas as pd
 from ..._base.display import TableDisplay
 
 _MEANINGS = {
-    "error": "measured: the vote is wrong",
+    "error": "measured: the vote is wrong or tied",
     "gibbs": "measured: one member is wrong",
     "tandem_risk": "measured: two members are wrong",
     "held_out": "certificate: binomial limit",
