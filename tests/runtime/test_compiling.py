@@ -36,7 +36,8 @@ def test_a_change_to_a_callee_alone_takes_effect(tmp_path):
     package = tmp_path / "lecturepkg"
     (package / "_runtime").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(PACKAGE / "_runtime/compiling.py", package / "_runtime")
+    for name in ["compiling.py", "compilers.py"]:
+        shutil.copy(PACKAGE / "_runtime" / name, package / "_runtime")
     (package / "caller.py").write_text(CALLER)
 
     def result_and_cache_hits(value):

@@ -61,6 +61,8 @@ class Certificate(TableDisplay):
         Whether the votes were out of bag.
     notes : tuple of str
         Why a limit is missing, and anything else that qualifies the result.
+    ties_are_wrong : bool
+        Whether ``error`` counts every tie as wrong, and is not that of a model's ``predict``.
 
     Examples
     --------
@@ -86,6 +88,7 @@ class Certificate(TableDisplay):
     fewest_shared_rows: int
     oob: bool = False
     notes: tuple[str, ...] = ()
+    ties_are_wrong: bool = True
 
     @property
     def limits(self) -> dict[str, float]:
@@ -101,7 +104,10 @@ class Certificate(TableDisplay):
     def summary(self) -> pd.DataFrame:
         """Three measurements and three certificates, with the columns ``value`` and ``meaning``."""
         values = {name: getattr(self, name) for name in _MEANINGS}
-        return pd.DataFrame({"value": values, "meaning": _MEANINGS})
+        meanings = dict(_MEANINGS)
+        if not self.ties_are_wrong:
+            meanings["error"] = "measured: the prediction is wrong"
+        return pd.DataFrame({"value": values, "meaning": meanings})
 
     def _remark(self) -> str:
         rows = f"{self.n_rows:,} {'training' if self.oob else 'held-out'} row"

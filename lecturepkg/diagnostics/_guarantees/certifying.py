@@ -77,7 +77,9 @@ def certificate_of_model(
         return _certificate_of_predictions(predicted, truth, delta, _OVERRULED)
     # The model breaks ties in its own way, and its own mistakes are the ones that count.
     count = replace(count, is_wrong=predicted != truth)
-    return _certificate_of_count(poll, count, w, delta, are_fixed=True)
+    return replace(
+        _certificate_of_count(poll, count, w, delta, are_fixed=True), ties_are_wrong=False
+    )
 
 
 def _require_vote(reading: Reading) -> Members | AdaBoostReader:
@@ -204,6 +206,7 @@ def _certificate_of_predictions(
         fewest_rows=n,
         fewest_shared_rows=n,
         notes=(f"{why}, so there is only held_out.",),
+        ties_are_wrong=False,
     )
 
 
