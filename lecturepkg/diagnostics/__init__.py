@@ -9,6 +9,7 @@ from ._examination import Examination, examine
 from ._guarantees.certificate import Certificate
 from ._guarantees.certify import certify, certify_from_votes
 from ._guarantees.intervals import prediction_intervals
+from ._guarantees.sets import prediction_sets
 from ._margins.decomposition import MarginDecomposition, decompose_margins
 from ._margins.effects import MarginEffects, margin_effects
 from ._margins.margin import margins
@@ -51,5 +52,6 @@ __all__ = [
     "margin_shares",
     "margins",
     "prediction_intervals",
+    "prediction_sets",
     "read",
 ]

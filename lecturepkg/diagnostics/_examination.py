@@ -8,8 +8,10 @@ import pandas as pd
 from .._base.parameters import check_choice, check_flag
 from .._base.types import Labels, Table, Targets, Vector, Weights
 from ._guarantees.certificate import Certificate
-from ._guarantees.certifying import MemberWeights, certificate_of_model, require_classifier
+from ._guarantees.certifying import MemberWeights, Request, certificate_of_model, require_classifier
+from ._guarantees.halves import intervals_by_halves, sets_by_halves
 from ._guarantees.intervals import error_radius
+from ._guarantees.vote_limits import Method
 from ._margins.margin import margins_of
 from ._margins.shares import shares_of_parts
 from ._readers.checks import require_margins, require_two_class_model
@@ -162,11 +164,12 @@ class Examination:
         delta: float = 0.05,
         weights: MemberWeights = None,
         fixed_weights: bool = False,
+        method: Method = "tighter",
+        sample_weight: Weights = None,
     ) -> Certificate:
         """See :func:`certify`. The members of a vote are asked again, one by one."""
-        return certificate_of_model(
-            self._reading, y, oob=oob, delta=delta, weights=weights, fixed_weights=fixed_weights
-        )
+        request = Request(delta, weights, fixed_weights, method)
+        return certificate_of_model(self._reading, y, request, oob=oob, sample_weight=sample_weight)
 
     def error_by_size(self, y: Vector, *, oob: bool = False) -> pd.Series:
         """See :func:`error_by_size`. The members are asked again, one by one."""
@@ -179,6 +182,17 @@ class Examination:
         is transformed: this radius is always in the units of y.
         """
         return error_radius(self._reading, y, alpha)
+
+    def intervals_by_halves(self, y: Targets, *, alpha: float = 0.1) -> pd.DataFrame:
+        """Adaptive :func:`prediction_intervals` for these rows, by which to measure their coverage.
+
+        The rows must be held out. Each random half of them is calibrated on the other half.
+        """
+        return intervals_by_halves(self._reading, y, alpha)
+
+    def sets_by_halves(self, y: Labels, *, alpha: float = 0.1) -> pd.DataFrame:
+        """:func:`prediction_sets` for these rows, each half of them calibrated on the other."""
+        return sets_by_halves(self._reading, y, alpha)
 
     def explain(self, *, feature_groups: FeatureGroups = None, unused: bool = True) -> Explanation:
         """See :func:`explain`. With ``unused=False`` it leaves out features that no tree tests."""

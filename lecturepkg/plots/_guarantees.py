@@ -1,4 +1,4 @@
-"""Pictures of certificates, of error against size, and of prediction intervals."""
+"""Pictures of certificates, of error against size, and of prediction intervals and sets."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,15 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from .._base.types import Targets
-from .._tables import as_targets, check_aligned
+from .._base.types import Labels, Targets
+from .._tables import as_targets, check_aligned, positions_of_labels
 from ..diagnostics import Certificate
-from ._style import BLUE, GREY, INK, RED, SKY, Name, axes_or_new, legend
+from ._style import BLUE, GREY, INK, RED, SKY, Name, axes_or_new, legend, named_rows
 
 _CERTIFICATES = {"held_out": "binomial", "first_order": "first order", "tandem": "tandem"}
 _DASHES = ("-", "--", "-.", ":")
 # More intervals than this would merge into a smear.
 _MOST_INTERVALS = 200
+_MOST_CLASSES = 30
 
 
 def certificate_bars(result: Certificate, ax: Axes | None = None) -> Axes:
@@ -121,7 +122,7 @@ def interval_coverage(
     """Each row's interval, in the order of the predictions, and the targets that it missed.
 
     Of more than 200 rows, 200 evenly spaced ones are drawn. The legend counts all of them.
-    Explained in :doc:`/book/12_guarantees`.
+    Explained in :doc:`/book/14_conformal_prediction`.
 
     Parameters
     ----------
@@ -168,4 +169,52 @@ def interval_coverage(
             ax.plot(x[shown], y[rows][shown], marker, color=colour, markersize=4, label=label)
     ax.set(xlabel="row, in the order of the predictions", ylabel="target")
     ax.legend(loc="upper left")
+    return ax
+
+
+def set_coverage(sets: pd.DataFrame, y: Labels, ax: Axes | None = None) -> Axes:
+    """For each true class, how often the set held it alone, held it with others, or missed it.
+
+    A dashed line marks the coverage that was asked for. Of more than 30 classes, the 30 that are
+    covered least are drawn. Explained in :doc:`/book/14_conformal_prediction`.
+
+    Parameters
+    ----------
+    sets : DataFrame
+        What :func:`~lecturepkg.diagnostics.prediction_sets` returns.
+    y : labels of shape (m,)
+        The rows' true classes. A class that has no row is left out.
+    ax : matplotlib Axes, optional
+        Where to draw.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from lecturepkg import plots
+    >>> sets = pd.DataFrame({"cat": [True, True, True], "dog": [False, True, False]})
+    >>> ax = plots.set_coverage(sets, ["cat", "dog", "dog"])
+    >>> [float(bar.get_width()) for bar in ax.containers[2]]
+    [0.0, 0.5]
+    """
+    if not isinstance(sets, pd.DataFrame) or not all(map(pd.api.types.is_bool_dtype, sets.dtypes)):
+        raise TypeError("sets must be a DataFrame of booleans, with a column for each class.")
+    if sets.empty:
+        raise ValueError("sets has no rows.")
+    check_aligned(sets, y=y)
+    truth = positions_of_labels(y, sets.columns.to_numpy(), len(sets))
+    holds = sets.to_numpy(bool)
+    covered = holds[np.arange(len(truth)), truth]
+    alone = holds.sum(axis=1) == 1
+    outcomes = {"alone": covered & alone, "with others": covered & ~alone, "missed": ~covered}
+    rates = pd.DataFrame(outcomes).groupby(truth).mean()
+    rates = rates.nlargest(_MOST_CLASSES, "missed").sort_index()
+    ax = named_rows(ax, sets.columns[rates.index], room=0.3)
+    starts = rates.cumsum(axis=1) - rates
+    for name, colour in zip(outcomes, [BLUE, SKY, RED], strict=True):
+        ax.barh(range(len(rates)), rates[name], 0.7, starts[name], color=colour, label=name)
+    if "alpha" in sets.attrs:
+        ax.axvline(1 - sets.attrs["alpha"], color=INK, linestyle="--", linewidth=1)
+    ax.set(xlabel="proportion of the class's rows", ylabel="true class", xlim=(0, 1))
+    ax.grid(False, axis="y")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, handlelength=1)
     return ax

@@ -27,6 +27,7 @@ from lecturepkg.diagnostics import (
     margin_shares,
     margins,
     prediction_intervals,
+    prediction_sets,
 )
 from lecturepkg.diagnostics._readers import reading
 from lecturepkg.reports import model_report
@@ -94,6 +95,10 @@ def test_every_model_has_a_guarantee_on_held_out_rows(name, target):
     is_vote = any(word in name for word in ("bagging", "forests", "extra", "AdaBoost"))
     assert len(result.limits) == (3 if is_vote else 1)
     assert np.mean(predicted != y) == result.error < result.held_out
+    # Of the 150 rows that calibrate, the 136 least strange are in their own sets.
+    own = model.predict_proba(ROWS)[np.asarray(y)[:, None] == model.classes_]
+    sets = prediction_sets(model, ROWS, y, ROWS, by_class=False)
+    assert_array_equal(sets, model.predict_proba(ROWS) >= np.sort(own)[-136])
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -39,6 +39,16 @@ def test_intervals_are_thinned_and_all_are_counted(ax):
     assert (np.diff(ax.lines[0].get_ydata()) > 0).all() and np.isfinite(ax.get_ylim()).all()
 
 
+def test_sets_are_split_into_alone_with_others_and_missed(ax):
+    sets = pd.DataFrame({"$a$": [1, 1, 0, 0, 1], "b": [0, 1, 1, 1, 1], "c": 0}).astype(bool)
+    plots.set_coverage(sets, ["$a$", "$a$", "$a$", "$a$", "b"], ax=ax)
+    widths = [[bar.get_width() for bar in bars] for bars in ax.containers]
+    assert_allclose(widths, [[0.25, 0], [0.25, 1], [0.5, 0]])
+    assert [label.get_text() for label in ax.get_yticklabels()] == [r"\$a\$", "b"]
+    with pytest.raises(TypeError, match="booleans"):
+        plots.set_coverage(sets.astype(float), ["b"] * 5)
+
+
 @pytest.mark.parametrize(
     "plot", [plots.certificate_bars, plots.error_curve, plots.interval_coverage]
 )

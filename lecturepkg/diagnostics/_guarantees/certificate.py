@@ -43,7 +43,7 @@ class Certificate(TableDisplay):
     held_out : float
         Clopper and Pearson's limit. It needs held-out rows, and weights not tuned on them.
     first_order, tandem : float
-        Twice the PAC-Bayes limit on :math:`g`, and four times that on :math:`t`. They hold for all
+        Twice an upper limit on :math:`g`, and four times one on :math:`t`. They hold for all
         weights at once, and can exceed 1.
     weights : ndarray of shape (B,)
         The members' weights :math:`w`, which add up to 1. It is this vote that is certified.
@@ -63,6 +63,8 @@ class Certificate(TableDisplay):
         Why a limit is missing, and anything else that qualifies the result.
     ties_are_wrong : bool
         Whether ``error`` counts every tie as wrong, and is not that of a model's ``predict``.
+    method : str
+        How ``first_order`` and ``tandem`` were found, as in :func:`certify`.
 
     Examples
     --------
@@ -89,6 +91,8 @@ class Certificate(TableDisplay):
     oob: bool = False
     notes: tuple[str, ...] = ()
     ties_are_wrong: bool = True
+    # The default is for certificates that were stored when there was no other method.
+    method: str = "pac_bayes"
 
     @property
     def limits(self) -> dict[str, float]:

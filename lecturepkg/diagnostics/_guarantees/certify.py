@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..._base.parameters import check_real
-from ..._base.types import Labels, Table
+from ..._base.types import Labels, Table, Weights
 from ..._tables import as_pandas
 from .._readers.reading import open_model
 from .._readers.wrappers import FittedModel
 from .._votes.poll import Poll
 from .._votes.vote_table import encode_votes
 from .certificate import Certificate
-from .certifying import MemberWeights, certificate_of_model, certificate_of_poll
+from .certifying import MemberWeights, Request, certificate_of_model, certificate_of_poll
+from .vote_limits import Method
 
 
 def certify(
@@ -22,18 +22,22 @@ def certify(
     delta: float = 0.05,
     weights: MemberWeights = None,
     fixed_weights: bool = False,
+    method: Method = "tighter",
+    sample_weight: Weights = None,
 ) -> Certificate:
     r"""Upper limits on a classifier's true error, each right with probability ``1 - delta``.
 
-    .. math:: \varepsilon \le 2 \operatorname{up}\Big(g, \frac{\mathrm{KL} + \log(2 \sqrt{n_1}
-        / \delta)}{n_1}\Big), \qquad \varepsilon \le 4 \operatorname{up}\Big(t, \frac{2 \mathrm{KL}
-        + \log(2 \sqrt{n_2} / \delta)}{n_2}\Big),
+    On held-out rows there is the binomial limit ``held_out`` (:prf:ref:`thm-guarantees-binomial`),
+    which is by far the tightest. A vote also gets ``first_order`` and ``tandem``, which need no
+    spare rows and are loose:
 
-    where :math:`\operatorname{up}(q, c)` is the largest :math:`p` with
-    :math:`\operatorname{kl}(q, p) \le c`. These are ``first_order`` and ``tandem``
-    (:prf:ref:`thm-guarantees-certificates`). They need no spare rows, and are loose. On held-out
-    rows there is also the binomial limit ``held_out`` (:prf:ref:`thm-guarantees-binomial`), which
-    is far tighter. All assume that the rows are independent draws from the population of interest.
+    .. math:: \varepsilon \le 2 \sum_b w_b U_b, \qquad
+        \varepsilon \le 4 \sum_b \sum_c w_b w_c U_{bc},
+
+    where the :math:`U` are limits on the error of each member and each pair, which share ``delta``
+    (:prf:ref:`thm-guarantees-union`). PAC-Bayes gives another limit of each kind
+    (:prf:ref:`thm-guarantees-certificates`), and the smaller is reported. All assume that the rows
+    are independent draws from the population of interest.
 
     What is certified is the model's ``predict``, unless you give other weights. If it averages
     probabilities, as a forest does by default, a member's loss on a row is the probability that
@@ -57,10 +61,18 @@ def certify(
         The chance that a certificate is wrong, between 0 and 1.
     weights : array of shape (B,), "first_order" or "tandem", optional
         The members' weights; by default the model's own. A name chooses those that minimise that
-        certificate. ``"first_order"`` tends to keep one or two members, and to ruin the vote.
+        certificate's PAC-Bayes limit, or with ``method="union"`` its union bound. ``"first_order"``
+        tends to keep one or two members, and to ruin the vote.
     fixed_weights : bool
         State that an array of weights was chosen without these rows. Only then does it get
         ``held_out``, which is false for weights that were tuned on them.
+    method : {"tighter", "union", "pac_bayes"}
+        How ``first_order`` and ``tandem`` are found. ``"tighter"`` computes both limits at
+        ``delta / 2``, and takes the smaller. One method alone gets all of ``delta``, but must be
+        chosen before the results are seen.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each held-out row was observed. With counts above 1 there is only
+        ``held_out``.
 
     Returns
     -------
@@ -83,9 +95,9 @@ def certify(
     >>> round(result.error, 2), round(result.first_order, 1)
     (0.03, 0.3)
     """
-    return certificate_of_model(
-        open_model(model, X), y, oob=oob, delta=delta, weights=weights, fixed_weights=fixed_weights
-    )
+    request = Request(delta, weights, fixed_weights, method)
+    reading = open_model(model, X)
+    return certificate_of_model(reading, y, request, oob=oob, sample_weight=sample_weight)
 
 
 def certify_from_votes(
@@ -96,6 +108,7 @@ def certify_from_votes(
     delta: float = 0.05,
     weights: MemberWeights = None,
     fixed_weights: bool = False,
+    method: Method = "tighter",
 ) -> Certificate:
     """The certificates of :func:`certify`, for members of any origin.
 
@@ -113,10 +126,11 @@ def certify_from_votes(
     delta : float
         The chance that a certificate is wrong, between 0 and 1.
     weights : array of shape (B,), "first_order" or "tandem", optional
-        The members' weights; by default equal. A name chooses those that minimise that
-        certificate.
+        The members' weights; by default equal. A name chooses them as in :func:`certify`.
     fixed_weights : bool
         State that an array of weights was chosen without these rows, so that it gets ``held_out``.
+    method : {"tighter", "union", "pac_bayes"}
+        As in :func:`certify`.
 
     Returns
     -------
@@ -131,13 +145,13 @@ def certify_from_votes(
     >>> votes = [np.arange(10_000) % 10 != b for b in range(3)]
     >>> result = certify_from_votes(votes, np.full(10_000, True))
     >>> round(result.first_order, 3), round(result.tandem, 3), round(result.held_out, 4)
-    (0.225, 0.165, 0.0003)
+    (0.215, 0.146, 0.0003)
     """
-    delta = check_real("delta", delta, 0, 1, "()")
+    request = Request(delta, weights, fixed_weights, method)
     table, truth, n_classes = encode_votes(votes, y)
     marks = None if left_out is None else _as_left_out(left_out, table.shape)
     poll = Poll.of_table(table, truth, n_classes, marks)
-    return certificate_of_poll(poll, weights, delta, fixed_weights=fixed_weights)
+    return certificate_of_poll(poll, request)
 
 
 def _as_left_out(left_out: Table, shape: tuple[int, ...]) -> np.ndarray:

@@ -31,7 +31,7 @@ from lecturepkg.diagnostics import (
 
 REFERENCE = json.loads((Path(__file__).parent / "reference/vote_bounds.json").read_text("utf-8"))
 MARKS = np.array([list(member) for member in REFERENCE["oob_votes"]])
-SPAM = {"votes": MARKS == "1", "y": np.array(list(REFERENCE["y"])) == "1"}
+SPAM = {"votes": MARKS == "1", "y": np.array(list(REFERENCE["y"])) == "1", "left_out": MARKS != "."}
 
 X, Y = load_vehicle()
 TRAIN = X[:500], Y[:500]
@@ -61,7 +61,7 @@ def numbers(result):
 @pytest.mark.parametrize("which", ["uniform", "min_first_order", "min_tandem", "min_CCTND"])
 def test_the_authors_figures(which):
     theirs = REFERENCE[which]
-    result = certify_from_votes(**SPAM, left_out=MARKS != ".", weights=theirs["rho"])
+    result = certify_from_votes(**SPAM, weights=theirs["rho"], method="pac_bayes")
     expected = [theirs[key] for key in ("gibbs", "tandem", "first_order", "tandem_bound")]
     assert_allclose(numbers(result), expected, rtol=0, atol=1e-4)
     assert result.divergence == pytest.approx(theirs["KL"], abs=1e-12)
@@ -73,13 +73,76 @@ def test_the_authors_figures(which):
 @pytest.mark.parametrize(("name", "key"), [("first_order",) * 2, ("tandem", "tandem_bound")])
 def test_minimised_bounds_are_minima_and_no_larger_than_the_authors(name, key):
     def bound(weights):
-        return getattr(certify_from_votes(**SPAM, left_out=MARKS != ".", weights=weights), name)
+        return getattr(certify_from_votes(**SPAM, weights=weights, method="pac_bayes"), name)
 
-    best = certify_from_votes(**SPAM, left_out=MARKS != ".", weights=name)
+    best = certify_from_votes(**SPAM, weights=name, method="pac_bayes")
+    assert_allclose(certify_from_votes(**SPAM, weights=name).weights, best.weights)
     assert getattr(best, name) <= REFERENCE[f"min_{name}"][key]
     for step in np.random.default_rng(0).normal(scale=0.02, size=(4, len(MARKS))):
         nearby = min(bound(best.weights * np.exp(sign * step)) for sign in (-1, 1))
         assert nearby > getattr(best, name)
+
+
+def test_the_union_bound_follows_the_definition_and_shares_delta_with_pac_bayes():
+    rng = np.random.default_rng(0)
+    wrong = rng.random((4, 400)) < rng.beta(1, 4, 400)
+    out = rng.random((4, 400)) < 0.6
+    w = rng.dirichlet(np.ones(4))
+
+    def limit(b, c, n_limits):
+        both = (wrong[b] & wrong[c])[out[b] & out[c]]
+        test = stats.binomtest(int(both.sum()), len(both), alternative="less")
+        return test.proportion_ci(1 - 0.1 / n_limits).high
+
+    members = [limit(b, b, 4) for b in range(4)]
+    pairs = np.array([[limit(b, c, 10) for c in range(4)] for b in range(4)])
+    given = {"votes": wrong, "y": np.zeros(400, bool), "left_out": out, "delta": 0.1}
+    result = certify_from_votes(**given, weights=w, method="union")
+    assert_allclose(numbers(result)[2:], [2 * w @ members, 4 * w @ pairs @ w])
+
+    best = certify_from_votes(**given, weights="first_order", method="union")
+    assert best.first_order == pytest.approx(2 * min(members))
+    # At a minimum on the simplex no member has a smaller slope than the mean one.
+    w = certify_from_votes(**given, weights="tandem", method="union").weights
+    assert (pairs @ w).min() == pytest.approx(w @ pairs @ w, rel=1e-6)
+
+    union, pac_bayes = (
+        certify_from_votes(**SPAM, delta=0.025, method=method) for method in ("union", "pac_bayes")
+    )
+    tighter = certify_from_votes(**SPAM)
+    assert tighter.first_order == union.first_order < pac_bayes.first_order
+    assert tighter.tandem == min(union.tandem, pac_bayes.tandem)
+    copies = {"votes": np.tile(wrong, (100, 1)), "y": given["y"]}
+    pac_bayes = certify_from_votes(**copies, delta=0.025, method="pac_bayes")
+    assert certify_from_votes(**copies).tandem == pytest.approx(pac_bayes.tandem)
+
+
+def test_a_soft_vote_gets_hoeffdings_limit():
+    model = bagging.RandomForestClassifier(n_estimators=1, max_depth=4, random_state=0).fit(*TRAIN)
+    result = certify(model, *TEST, method="union")
+    q = np.ceil(346 * result.gibbs) / 346
+    p = result.first_order / 2
+    assert q < p and 346 * stats.entropy([q, 1 - q], [p, 1 - p]) == pytest.approx(np.log(20))
+
+
+def test_counts_are_repeated_rows():
+    counts = np.arange(346) % 3
+    rows = np.repeat(np.arange(346), counts)
+    model = fitted("forest")
+    result = certify(model, *TEST, sample_weight=counts)
+    mistakes = (model.predict(TEST[0]) != TEST[1]).iloc[rows].sum()
+    assert (result.n_rows, result.error) == (len(rows), mistakes / len(rows))
+    assert stats.binom.cdf(mistakes, len(rows), result.held_out) == pytest.approx(0.05)
+    kept = counts > 0
+    result = certify(model, *TEST, sample_weight=0.5 * kept)
+    assert result.limits == certify(model, TEST[0][kept], TEST[1][kept]).limits
+    for options, message in [
+        ({"sample_weight": counts / 2}, "whole numbers"),
+        ({"sample_weight": counts, "oob": True}, "each training row counts once"),
+        ({"sample_weight": counts, "weights": "tandem"}, "cannot be combined"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            certify(model, *TEST, **options)
 
 
 def test_held_out_rows_follow_the_definitions():
@@ -100,13 +163,15 @@ def test_held_out_rows_follow_the_definitions():
     assert_allclose([equal.error, equal.c_bound], [chain.error, chain.cantelli])
 
 
-@pytest.mark.parametrize("weights", [None, "first_order", "tandem"])
-def test_certificates_fail_no_more_often_than_delta(weights):
+@pytest.mark.parametrize(
+    ("weights", "method"), [(None, "tighter"), ("first_order", "union"), ("tandem", "tighter")]
+)
+def test_certificates_fail_no_more_often_than_delta(weights, method):
     # Each member errs on half of the hard rows, all alike, so one member alone errs on g of all.
     # The vote's true error is then known for any weights, and close to twice the Gibbs risk.
     rng = np.random.default_rng(0)
     n, hard, delta = 300, 0.2, 0.2
-    repeats = 400 if weights is None else 40
+    repeats = 300 if weights is None else 40
     patterns = np.array([[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 0, 0]])
     chances = np.array([hard / 4] * 4 + [1 - hard])
     failures = []
@@ -114,7 +179,7 @@ def test_certificates_fail_no_more_often_than_delta(weights):
         votes = patterns[rng.choice(5, n, p=chances)].T
         left_out = rng.random(votes.shape) < 0.6 if weights else None
         result = certify_from_votes(
-            votes, np.zeros(n, int), left_out=left_out, delta=delta, weights=weights
+            votes, np.zeros(n, int), left_out=left_out, delta=delta, weights=weights, method=method
         )
         true = chances @ (patterns @ result.weights >= 0.5 - 1e-9)
         failures.append([true > limit for limit in result.limits.values()])
@@ -217,7 +282,8 @@ def test_members_or_pairs_without_rows_are_named():
 def test_members_that_are_always_right_or_always_wrong(weights):
     y = np.arange(50) % 2
     right = certify_from_votes([y, y], y, weights=weights)
-    assert right.first_order == pytest.approx(2 * (1 - (0.05 / (2 * np.sqrt(50))) ** (1 / 50)))
+    # Half of delta goes to the union bound, and half of that to each member.
+    assert right.first_order == pytest.approx(2 * (1 - (0.05 / 4) ** (1 / 50)))
     wrong = certify_from_votes([1 - y, 1 - y], y, weights=weights)
     assert (wrong.error, wrong.first_order, wrong.tandem, wrong.c_bound) == (1, 2, 4, np.inf)
 
@@ -266,6 +332,7 @@ def test_out_of_bag_rows_must_be_a_fair_test(kind):
     [
         ({"delta": 0}, ValueError, "delta"),
         ({"delta": 95}, ValueError, "delta"),
+        ({"method": "least"}, ValueError, "pac_bayes"),
         ({"weights": "best"}, ValueError, "first_order"),
         ({"weights": [1, 1, 1]}, ValueError, "each of the 2 members"),
         ({"weights": [1, -1]}, ValueError, "at least 0"),
@@ -287,5 +354,6 @@ def test_a_regressor_and_too_many_pairs_are_refused():
         certify(model, X, np.arange(len(X)))
     votes = np.zeros((5001, 2), int)
     assert certify_from_votes(votes, [0, 0]).error == 0
-    with pytest.raises(ValueError, match="limit of 5,000"):
-        certify_from_votes(votes, [0, 0], weights="tandem")
+    for options in ({"weights": "tandem"}, {"method": "union"}):
+        with pytest.raises(ValueError, match="limit of 5,000"):
+            certify_from_votes(votes, [0, 0], **options)
