@@ -29,8 +29,8 @@ class Findings(Storable):
         As from :func:`lecturepkg.diagnostics.margins`.
     calibration : DataFrame or None
         For up to ten bins of ``rows``, the mean ``predicted``, and the mean ``observed`` with a 95%
-        interval from ``low`` to ``high``. With two classes it is about the second, and with more,
-        about each row's likeliest.
+        interval from ``low`` to ``high``. With two classes it is about the positive one, and with
+        more, about each row's likeliest.
     shares : DataFrame or None
         As from :func:`lecturepkg.diagnostics.margin_shares` with ``offset=False``.
     explanation : Explanation or None
@@ -55,6 +55,22 @@ class Findings(Storable):
         As from :func:`lecturepkg.diagnostics.error_by_size`.
     explained_rows : ndarray or None
         If the rows were sampled, the positions of the sample and of the worst rows, ascending.
+    target : str or None
+        The name of ``y``, if it has one.
+    positive_class : label or None
+        The second of two classes, which the probabilities and the Shapley values are about.
+    auc, auc_std_error : float or None
+        The area under the ROC curve. With over two classes, the mean of each against the rest.
+    intervals : DataFrame or None
+        A regressor's adaptive 90% intervals, as from
+        :func:`lecturepkg.diagnostics.prediction_intervals`. Each random half of the rows gets them
+        from the other half.
+    coverage : DataFrame or None
+        The ``rows``, their ``coverage`` and its ``std_error``. For a regressor these are of the
+        ``intervals``, in each fifth of the predictions from ``lowest`` to ``highest``, with the
+        mean ``width``. For a classifier they are of 90% sets from
+        :func:`lecturepkg.diagnostics.prediction_sets`, made by halves too, in each class, with the
+        mean ``size``.
     """
 
     title: str
@@ -75,3 +91,9 @@ class Findings(Storable):
     radius: float | None = None
     error_curve: pd.Series | None = None
     explained_rows: np.ndarray | None = None
+    target: str | None = None
+    positive_class: object = None
+    auc: float | None = None
+    auc_std_error: float | None = None
+    intervals: pd.DataFrame | None = None
+    coverage: pd.DataFrame | None = None

@@ -31,6 +31,37 @@ def class_errors(
     return pd.DataFrame(lines).T
 
 
+def area_under_curve(
+    truth: np.ndarray, probability: np.ndarray, w: np.ndarray
+) -> tuple[float, float] | tuple[None, None]:
+    """The AUC and DeLong's standard error. Of over two classes, the mean of each against the rest.
+
+    The AUC is the chance that a row of the class gets a higher probability of it than a row of
+    another class does. A tie counts as a half.
+    """
+    present = np.unique(truth)
+    if len(present) < 2:
+        return None, None
+    areas = []
+    influence = np.zeros(len(truth))
+    for k in [1] if probability.shape[1] == 2 else present:
+        positive = np.where(truth == k, w, 0) / w[truth == k].sum()
+        negative = np.where(truth != k, w, 0) / w[truth != k].sum()
+        _, level = np.unique(probability[:, k], return_inverse=True)
+        beats = _weight_below(level, negative)
+        is_beaten = 1 - _weight_below(level, positive)
+        area = positive @ beats
+        influence += positive * (beats - area) + negative * (is_beaten - area)
+        areas.append(area)
+    return float(np.mean(areas)), float(np.linalg.norm(influence) / len(areas))
+
+
+def _weight_below(level: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """For each row, the weight of the rows at lower levels, and half of that at its own."""
+    at_level = np.bincount(level, w)
+    return (np.cumsum(at_level) - at_level / 2)[level]
+
+
 def number_errors(y: np.ndarray, predicted: np.ndarray, w: np.ndarray) -> pd.DataFrame:
     """Squared and absolute errors, beside those of predicting the mean and the median."""
     squared = _line((y - predicted) ** 2, (y - w @ y) ** 2, w)
@@ -62,11 +93,16 @@ def mean_absolute_values(explanation: Explanation) -> np.ndarray:
     return sizes.reshape(len(sizes), -1).sum(axis=1)
 
 
+def equal_bins(values: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each value's bin, from 0, among bins of equally many. Ties share a bin."""
+    middle_rank = pd.Series(values).rank().to_numpy() - 0.5
+    return (middle_rank * n_bins / len(values)).astype(int)
+
+
 def calibration(predicted: np.ndarray, observed: np.ndarray, w: np.ndarray) -> pd.DataFrame:
     """Mean outcomes, with 95% intervals, in bins of equally many rows. Ties share a bin."""
     n_bins = np.clip(len(w) // _LEAST_IN_A_BIN, 1, _MOST_BINS)
-    middle_rank = pd.Series(predicted).rank().to_numpy() - 0.5
-    bins = (middle_rank * n_bins / len(w)).astype(int)
+    bins = equal_bins(predicted, n_bins)
     lines = []
     for rows in (bins == b for b in np.unique(bins)):
         v = w[rows] / w[rows].sum()

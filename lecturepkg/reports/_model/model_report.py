@@ -9,6 +9,7 @@ from ..._base.display import quoted
 from ..._base.types import Table, Vector, Weights
 from ..._tables import (
     as_given,
+    as_pandas,
     as_targets,
     as_weights,
     check_aligned,
@@ -20,7 +21,7 @@ from ...diagnostics import Examination, FeatureGroups, FittedModel, examine
 from .._table.screening import small_class_warning
 from .columns import about_columns
 from .features import Sample, explanation_and_shares
-from .measures import calibration, class_errors, effective_rows, number_errors
+from .measures import area_under_curve, calibration, class_errors, effective_rows, number_errors
 from .promises import promises
 from .report import Report
 from .sections import Sections
@@ -51,12 +52,12 @@ def model_report(
 ) -> Report:
     """One page on how good a fitted model is, what it relies on, and where it fails.
 
-    The page has the error beside a constant's, the margins, calibration, the features' shares with
-    intervals, the leading features' shapes, the worst rows explained, Breiman's chain, what can be
-    guaranteed of new rows, and the error against the number of members. It warns of training rows,
-    or that the model cannot tell them; of a likely leak, an ID and small classes; and of a model
-    that is no better than the constant. A section that does not apply is named, with the reason.
-    The model is never refitted.
+    The page opens with the target, the error beside a constant's, and the leading features. Then
+    come the features' shares and shapes; what can be guaranteed of new rows, with the coverage of
+    intervals or sets; calibration, margins, the worst rows explained, Breiman's chain, and the
+    error against the number of members. It warns of training rows, or that the model cannot tell
+    them; of a likely leak, an ID and small classes; and of a model that is no better than the
+    constant. A section that does not apply is named, with the reason. The model is never refitted.
 
     Of more than 3,000 rows, the shares and shapes use a random sample of that many, or of more if a
     class is rare or the weights are uneven. Explained in :doc:`/book/11_your_own_model`.
@@ -69,10 +70,10 @@ def model_report(
     X : table of shape (n, p)
         Rows that the model has not seen, as it takes them.
     y : array of shape (n,)
-        Their true classes or values.
+        Their true classes or values. The page takes the name of the target from a Series.
     sample_weight : array of shape (n,), optional
-        Weights for the errors, the calibration and the shares. A row of weight 0 is left out of
-        the whole report.
+        Weights for the errors, the AUC, the calibration and the shares. A row of weight 0 is left
+        out of the whole report.
     feature_groups : dict, optional
         ``{name: columns}`` to report together. Otherwise a pipeline is reported by its inputs,
         where its steps allow that.
@@ -99,6 +100,7 @@ def model_report(
     check_aligned(X, y=y, sample_weight=sample_weight)
     index = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(count_rows(X))
     weights = as_weights(sample_weight, len(index))
+    target = _name_of(y)
     if not weights.all():
         counted = np.flatnonzero(weights)
         X, y = take_rows(as_given(X), counted), take_rows(y, counted)
@@ -137,7 +139,7 @@ def model_report(
 
     columns = about_columns(X, truth, explanation, explained, classes=classes is not None)
     no_guarantee = _why_no_guarantee(weighted, columns.repeated_ids)
-    promised = promises(sections, labels, training=bool(training), no_guarantee=no_guarantee)
+    promised = promises(sections, labels, index, training=bool(training), no_guarantee=no_guarantee)
     no_better = (judged["errors"]["model"] >= judged["errors"]["constant"]).all()
     warnings = [
         _ABOUT_THE_ROWS[training],
@@ -148,6 +150,8 @@ def model_report(
     ]
     return Report(
         title=type(model).__name__,
+        target=target,
+        positive_class=classes.tolist()[1] if classes is not None and len(classes) == 2 else None,
         n_rows=n_rows,
         weighted=weighted,
         margins=margins,
@@ -160,6 +164,13 @@ def model_report(
         **promised,
         **judged,
     )
+
+
+def _name_of(y: Vector) -> str | None:
+    column = as_pandas(y)
+    is_table = isinstance(column, pd.DataFrame) and column.shape[1] == 1
+    name = column.columns[0] if is_table else getattr(column, "name", None)
+    return None if name is None else str(name) or None
 
 
 def _why_no_guarantee(weighted: bool, repeated_ids: list[object]) -> str | None:
@@ -190,6 +201,8 @@ def _judged(
     w /= w.sum()
     by_class = None
     reliability = None
+    auc = None
+    auc_std_error = None
     if seen.classes is None:
         predicted = np.asarray(seen.prediction, dtype=float)
         errors = number_errors(y, predicted, w)
@@ -209,6 +222,7 @@ def _judged(
             named = np.ones_like(y) if n_classes == 2 else probability.argmax(axis=1)
             reliability = calibration(probability[np.arange(len(y)), named], y == named, w)
             merit = probability[np.arange(len(y)), y]
+            auc, auc_std_error = area_under_curve(y, probability, w)
 
     rows = np.argsort(merit, kind="stable")[:_WORST_ROWS]
     worst = {
@@ -219,6 +233,8 @@ def _judged(
     return {
         "errors": errors,
         "by_class": by_class,
+        "auc": auc,
+        "auc_std_error": auc_std_error,
         "calibration": reliability,
         "worst": pd.DataFrame(worst, index[rows]),
     }

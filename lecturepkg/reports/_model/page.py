@@ -23,6 +23,7 @@ _WIDTH = 4.4
 _PIXELS_PER_INCH = 100
 _MOST_FEATURES = 12
 _MOST_CLASSES = 30
+_LEADING = 3
 _SHAPES = 4
 _STEPS = 6
 _LONGEST_NAME = 80
@@ -43,8 +44,28 @@ def render(report: Findings, *, standalone: bool) -> str:
     if shares is not None:
         shares = shares.sort_values("share", ascending=False, kind="stable", key=abs)
         shares = shares[:_MOST_FEATURES].sort_values("share", ascending=False, kind="stable")
-    parts = {"by_class": by_class, "shares": shares, "pictures": _pictures(report)}
-    return _template().render(report=report, standalone=standalone, **parts)
+    return _template().render(
+        report=report,
+        standalone=standalone,
+        by_class=by_class,
+        shares=shares,
+        leading=None if shares is None else _leading(shares),
+        coverage=None if report.coverage is None else _coverage_lines(report.coverage),
+        pictures=_pictures(report),
+    )
+
+
+def _leading(shares: pd.DataFrame) -> pd.Series:
+    """The largest shares, of those that stand two standard errors above 0."""
+    return shares["share"][shares["share"] > 2 * shares["std_error"]].iloc[:_LEADING]
+
+
+def _coverage_lines(coverage: pd.DataFrame) -> pd.DataFrame:
+    if "size" in coverage:
+        if len(coverage) > _MOST_CLASSES:
+            return coverage.nsmallest(_MOST_CLASSES, "coverage")
+        return coverage
+    return coverage.set_axis([f"to {value_as_text(end)}" for end in coverage["highest"]])
 
 
 @cache
@@ -77,7 +98,7 @@ def _height(n_rows: int) -> float:
 def _pictures(report: Findings) -> dict[str, Any]:
     drawn: dict[str, Any] = {}
     if report.margins is not None:
-        alt = "The share of rows at or below each margin."
+        alt = "The proportion of rows at or below each margin."
         drawn["margins"] = _picture(alt, 2.8, _margins, report.margins)
     if report.calibration is not None:
         alt = "Mean outcomes against mean predictions, beside the diagonal."
@@ -92,6 +113,9 @@ def _pictures(report: Findings) -> dict[str, Any]:
     if report.certificate is not None:
         alt = "The measured error and the upper limits on the true error, as bars."
         drawn["certificate"] = _picture(alt, 2.2, plots.certificate_bars, report.certificate)
+    if report.intervals is not None:
+        alt = "The rows' intervals, in the order of their predictions."
+        drawn["intervals"] = _picture(alt, 2.8, plots.interval_coverage, report.intervals)
     if report.error_curve is not None:
         alt = "The error against the number of members."
         drawn["size"] = _picture(alt, 2.6, plots.error_curve, report.error_curve)

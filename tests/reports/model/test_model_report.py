@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -55,7 +56,7 @@ def fitted(target):
 def words(report):
     """The page without the pictures that are slow to draw."""
     parts = ["margins", "calibration", "shares", "explanation", "breiman", "error_curve"]
-    return replace(report, **dict.fromkeys(parts)).to_html()
+    return replace(report, intervals=None, **dict.fromkeys(parts)).to_html()
 
 
 def forest(**settings):
@@ -98,6 +99,10 @@ def test_the_figures_are_scikit_learns(target, w):
         loss = pd.Series(-model.predict_proba(X)[y[:, None] == model.classes_], X.index)
         recall = metrics.recall_score(y, model.predict(X), average=None, sample_weight=w)
         assert_allclose(report.by_class["error"], 1 - recall)
+        p = model.predict_proba(X)[:, 1] if target == "two" else model.predict_proba(X)
+        auc = metrics.roc_auc_score(y, p, sample_weight=w, multi_class="ovr")
+        assert report.auc == pytest.approx(auc)
+        assert report.positive_class == ("mid" if target == "two" else None)
     worst = loss if w is None else loss[w > 0]
     assert list(report.worst.index) == list(worst.nlargest(3).index)
 
@@ -108,6 +113,11 @@ def test_standard_errors_and_calibration():
     report = model_report(model.fit(*rows("two", 0)), X, y)
     rate, std_error, _ = report.errors.loc["error rate"]
     assert_allclose(std_error, np.sqrt(rate * (1 - rate) / N))
+    # DeLong's variance, from the table of all pairs of a positive and a negative row.
+    p = model.predict_proba(X)[:, 1]
+    wins = (np.sign(p[y == "mid", None] - p[y != "mid"]) + 1) / 2
+    variance = sum(wins.mean(axis).var() / wins.shape[1 - axis] for axis in (0, 1))
+    assert_allclose(report.auc_std_error, np.sqrt(variance))
     bins = report.calibration
     theirs = calibration_curve(
         y == "mid", model.predict_proba(X)[:, 1], n_bins=10, strategy="quantile"
@@ -161,6 +171,69 @@ def test_the_guarantees_that_apply():
     assert report.error_curve.equals(diagnostics.error_by_size(model, X, y))
     assert "give or take" in words(report)
     assert {"Guarantee", "Error by size"} <= set(model_report(model, *rows("number", 0)).skipped)
+
+
+def test_coverage_is_counted_in_each_fifth_and_in_each_class():
+    X, y = rows("number", 1)
+    report = model_report(model := fitted("number"), X, y)
+    table = report.intervals
+    assert_frame_equal(table, diagnostics.examine(model, X).intervals_by_halves(y))
+    inside = y.between(table["lower"], table["upper"])
+    assert_allclose(report.coverage["rows"], N / 5, rtol=0.15)
+    assert list(report.coverage.index) == [1, 2, 3, 4, 5] and report.coverage["rows"].sum() == N
+    for line in report.coverage.itertuples():
+        fifth = table["prediction"].between(line.lowest, line.highest)
+        width = (table["upper"] - table["lower"])[fifth].mean()
+        assert_allclose(
+            [line.rows, line.coverage, line.width], [fifth.sum(), inside[fifth].mean(), width]
+        )
+    assert inside.mean() == pytest.approx(0.9, abs=3 * np.sqrt(0.09 / N))
+    assert f"They held {inside.mean():.1%}" in words(report)
+    assert "takes 18 rows" in model_report(model, X[:17], y[:17]).skipped["Prediction intervals"]
+
+    X, y = rows("three", 1)
+    report = model_report(model := fitted("three"), X, y)
+    sets = diagnostics.examine(model, X).sets_by_halves(y)
+    for label in model.classes_:
+        own = sets[y == label]
+        expected = [len(own), own[label].mean(), own.sum(axis=1).mean()]
+        assert_allclose(report.coverage.loc[label, ["rows", "coverage", "size"]], expected)
+    assert "not seen" in model_report(forest().fit(X, y), X, y).skipped["Prediction sets"]
+
+
+def test_the_page_opens_with_the_target_the_error_and_the_leading_features():
+    X, y = rows("two", 1)
+    model = forest().fit(X, y)
+    X, y = rows("two", 0)
+    report = model_report(model, X, pl.Series("grade", y))
+    bare = replace(report, explanation=None, margins=None, calibration=None, breiman=None)
+    page = BeautifulSoup(bare.to_html(), "html.parser")
+    named = [each.text for each in page.p("strong")]
+    assert named[:4] == ["grade", f"{1 - model.score(X, y):.1%}", "a", "b"]
+    assert "positive class is “mid”" in page.text and f"AUC is {report.auc:.3f}" in page.text
+    assert "held_out" not in words(model_report(fitted("two"), *rows("two", 1)))
+
+
+@pytest.mark.parametrize("target", ["three", "number"])
+def test_the_figures_pass_through_json_unchanged(target):
+    X, y = rows(target, 1)
+    X.index = pd.date_range("2020-01-01", periods=N)
+    model = fitted(target) if target == "number" else forest().fit(*rows(target, 0))
+    report = model_report(model, X, np.asarray(y))
+    figures = report.to_dict()
+    assert json.loads(json.dumps(figures, allow_nan=False)) == figures
+    assert_frame_equal(pd.DataFrame(figures["errors"]).T, report.errors)
+    assert_frame_equal(
+        pd.DataFrame(figures["shares"]).set_index("feature"),
+        report.shares,
+        check_names=False,
+        check_index_type=False,
+    )
+    assert [line["coverage"] for line in figures["coverage"]] == list(report.coverage["coverage"])
+    assert figures["worst"][0]["row"] == str(report.worst.index[0])
+    assert replace(report, radius=np.inf).to_dict()["radius"] is None
+    if target == "three":
+        assert figures["certificate"]["held_out"] == report.certificate.held_out
 
 
 def test_a_moved_threshold_gives_the_error():
@@ -303,7 +376,7 @@ def odd_report():
         label = dict(zip(["lo", "mid", "up"], ODD, strict=True))
         X = X.assign(b=np.where(X["b"] > 0, ODD[0], ODD[2]), c=X["c"].where(X["c"] < 1))
         X = X.set_axis(ODD, axis=1).set_axis([f"<i>{k}" for k in X.index])
-        return X, [label[each] for each in y]
+        return X, pd.Series([label[each] for each in y], X.index, name=ODD[0])
 
     return model_report(forest().fit(*odd(0)), *odd(1))
 
@@ -315,13 +388,14 @@ def test_the_page_is_whole_offline_and_shows_names_as_text(odd_report, tmp_path)
     page = BeautifulSoup(path.read_bytes(), "html.parser")
     assert [heading.text for heading in page("h2")] == [
         "Error",
-        "Margins",
-        "Calibration",
-        "Shares",
+        "Shares of the features",
         "Shapes of the leading features",
+        "Guarantee",
+        "Prediction sets",
+        "Calibration",
+        "Margins",
         "The worst rows",
         "Breiman's chain",
-        "Guarantee",
         "Error by size",
     ]
     # These are what an untrusted notebook would strip, or a name could have added.
