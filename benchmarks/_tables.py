@@ -70,3 +70,8 @@ def other_tables() -> Iterator[Table]:
     yield _table("flights", X, is_late)
     X = X.assign(flight=flights["flight"].astype("category"), aircraft=flights["tailnum"])
     yield _table("flights by aircraft", X, is_late)
+
+
+def numbered(X: pd.DataFrame) -> pd.DataFrame:
+    """The table with each category's number, for a library that has no categories."""
+    return X.assign(**{name: X[name].cat.codes for name in X.select_dtypes("category")})

@@ -47,7 +47,7 @@ def run() -> Iterator[Race]:
     ]
     task = "Random forest, predicting 100,000 rows"
     result = race(task, predictions, quality_name="test error, %", repeats=3)
-    result.at_least("speed over scikit-learn", result.speedup(PEER), 1)
+    result.at_least("speed over scikit-learn", result.speedup(PEER), 2)
     yield result
 
     result = Race(f"Random forest in a fresh process, {SIZE}", "peak extra memory, MB")

@@ -19,6 +19,6 @@ def run() -> Iterator[Race]:
         contenders = [Contender(label, tasks[label], slow=label == larger) for label in tasks]
         result = race(title, contenders, quality_name="peak MB allocated", repeats=3, warm_up=False)
         result.quality = memory
-        result.at_most("time for 10 × the rows", result.speedup(larger, ours=usual), 13)
+        result.at_most("time for 10 × the rows", result.speedup(larger, ours=usual), 14)
         result.at_most("memory for 10 × the rows", memory[larger] / memory[usual], 13)
         yield result

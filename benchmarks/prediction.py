@@ -8,16 +8,15 @@ from collections.abc import Iterator
 from statistics import geometric_mean
 from typing import Any
 
-import lightgbm
 import numpy as np
 import pandas as pd
-import xgboost
 from sklearn import ensemble, metrics
 
-from lecturepkg import bagging, boosting
+from lecturepkg import bagging
 
 from ._harness import OURS, THREADS, Contender, Race, race
-from .real_data import Table, _numbered, tables
+from ._tables import Table, numbered, tables
+from .real_data import matched_boosters
 
 BOOSTING = "Boosted prediction, 100 rounds of depth 6"
 FOREST = "Forest prediction, 100 trees"
@@ -31,13 +30,7 @@ Fitted = dict[str, tuple[Any, pd.DataFrame]]
 
 def boosters(table: Table) -> Fitted:
     """Each library's fitted model, and the test rows as it takes them."""
-    task = "Regressor" if table.is_regression else "Classifier"
-    shared = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1, "n_jobs": THREADS}
-    models = {
-        OURS: getattr(boosting, f"GradientBoosting{task}")(**shared),
-        "LightGBM": getattr(lightgbm, f"LGBM{task}")(num_leaves=64, verbose=-1, **shared),
-        "XGBoost": getattr(xgboost, f"XGB{task}")(enable_categorical=True, **shared),
-    }
+    models = matched_boosters(table)
     return {name: (model.fit(table.X, table.y), table.X_test) for name, model in models.items()}
 
 
@@ -46,8 +39,8 @@ def forests(table: Table) -> Fitted:
     max_features = 1 / 3 if table.is_regression else "sqrt"
     shared = {"max_features": max_features, "random_state": 0, "n_jobs": THREADS}
     ours = getattr(bagging, name)(**shared).fit(table.X, table.y)
-    theirs = getattr(ensemble, name)(**shared).fit(_numbered(table.X), table.y)
-    return {OURS: (ours, table.X_test), "scikit-learn": (theirs, _numbered(table.X_test))}
+    theirs = getattr(ensemble, name)(**shared).fit(numbered(table.X), table.y)
+    return {OURS: (ours, table.X_test), "scikit-learn": (theirs, numbered(table.X_test))}
 
 
 def races(title: str, table: Table, fitted: Fitted) -> tuple[Race, Race]:

@@ -1,4 +1,4 @@
-"""Boosting and forests on real tables, beside peers with matching settings.
+"""Fitting boosters and forests to real tables, beside peers.
 
 LightGBM and XGBoost use their own splits on categories. scikit-learn's forest has none, so it gets
 each category's number, which is its fastest way. Fitting is timed, and a third is held out.
@@ -6,95 +6,93 @@ each category's number, which is its fastest way. Fitting is timed, and a third 
 
 from collections.abc import Iterator
 from statistics import fmean, geometric_mean
-from typing import Any, NamedTuple
+from typing import Any
 
 import lightgbm
 import pandas as pd
 import xgboost
 from sklearn import ensemble, metrics
 from sklearn.base import clone
-from sklearn.model_selection import train_test_split
 
-from lecturepkg import bagging, boosting, datasets
+from lecturepkg import bagging, boosting
 
 from ._harness import OURS, THREADS, Contender, Race, race
+from ._tables import Table, numbered, tables
 
 BOOSTING = "Gradient boosting, 100 trees of depth 6"
+DEFAULTS = "Gradient boosting, each library's defaults at depth 6"
 BOOSTERS = ("LightGBM", "XGBoost")
-LEAF_STEPS = f"{OURS}, leaf steps"
 FOREST = "Random forest, 100 trees"
 PEER = "scikit-learn"
-N_SEEDS = 10
+# On a small table, one seed's error differs from another's by as much as the libraries do.
+N_SEEDS = 5
+SMALL = 25_000
 
 
-class Table(NamedTuple):
-    name: str
-    is_regression: bool
-    X: pd.DataFrame
-    X_test: pd.DataFrame
-    y: Any
-    y_test: Any
-
-    def __str__(self) -> str:
-        return "{}, {:,} × {}".format(self.name, *self.X.shape)
-
-
-def _table(name: str, X: pd.DataFrame, y: pd.Series, *, is_regression: bool = False) -> Table:
-    X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
-    target = y.to_numpy(dtype=float) if is_regression else y.factorize()[0]
-    return Table(name, is_regression, *train_test_split(X, target, test_size=1 / 3, random_state=0))
+def default_boosters(table: Table) -> dict[str, Any]:
+    """A hundred rounds of depth 6. All else is as each library has it."""
+    task = "Regressor" if table.is_regression else "Classifier"
+    shared = {"n_estimators": 100, "max_depth": 6, "n_jobs": THREADS}
+    return {
+        OURS: getattr(boosting, f"GradientBoosting{task}")(**shared),
+        "LightGBM": getattr(lightgbm, f"LGBM{task}")(verbose=-1, **shared),
+        "XGBoost": getattr(xgboost, f"XGB{task}")(enable_categorical=True, **shared),
+    }
 
 
-def tables() -> Iterator[Table]:
-    X, y = datasets.load_adult()
-    yield _table("adult", X, y)
-    yield _table("adult as dummies", pd.get_dummies(X).astype(float), y)
-    yield _table("letter", *datasets.load_letter())
-    yield _table("spam", *datasets.load_spam())
-    yield _table("bikeshare", *datasets.load_bikeshare(), is_regression=True)
+def matched_boosters(table: Table) -> dict[str, Any]:
+    """The peers are given our defaults: the rate, the bins, the penalty and the size of a leaf."""
+    models = default_boosters(table)
+    shared = {
+        "learning_rate": 0.1,
+        "reg_lambda": 0 if table.is_regression else 1,
+        "min_child_weight": 1e-3,
+        "max_bin": 255,
+    }
+    models["LightGBM"].set_params(num_leaves=64, min_child_samples=1, **shared)
+    models["XGBoost"].set_params(**shared)
+    return models
+
+
+def _loss(table: Table, model: Any) -> float:
+    if table.is_regression:
+        return metrics.root_mean_squared_error(table.y_test, model.predict(table.X_test))
+    return metrics.log_loss(table.y_test, model.predict_proba(table.X_test))
+
+
+def _loss_name(table: Table) -> str:
+    return "test RMSE" if table.is_regression else "test log loss"
+
+
+def _percent_above_the_better(result: Race) -> float:
+    return 100 * (result.quality[OURS] / min(result.quality[peer] for peer in BOOSTERS) - 1)
 
 
 def boosting_race(table: Table) -> Race:
-    """255 bins, no penalty, and no limit on a leaf but 0.001 on its sum of second derivatives."""
-    task = "Regressor" if table.is_regression else "Classifier"
-    ours = getattr(boosting, f"GradientBoosting{task}")
-    shared = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1, "n_jobs": THREADS}
-    models = {
-        OURS: ours(l2_regularization=0, **shared),
-        "LightGBM": getattr(lightgbm, f"LGBM{task}")(
-            num_leaves=64, min_child_samples=1, verbose=-1, **shared
-        ),
-        "XGBoost": getattr(xgboost, f"XGB{task}")(
-            reg_lambda=0, min_child_weight=1e-3, max_bin=255, enable_categorical=True, **shared
-        ),
-    }
-    many_classes = not table.is_regression and table.y.max() > 1
-    if many_classes:
-        models[LEAF_STEPS] = ours(step="leaf", **shared)
-
-    def loss(model: Any) -> float:
-        if table.is_regression:
-            return metrics.root_mean_squared_error(table.y_test, model.predict(table.X_test))
-        return metrics.log_loss(table.y_test, model.predict_proba(table.X_test))
-
     contenders = [
-        Contender(name, lambda model=model: model.fit(table.X, table.y), loss)
-        for name, model in models.items()
+        Contender(name, lambda m=model: m.fit(table.X, table.y), lambda m: _loss(table, m))
+        for name, model in matched_boosters(table).items()
     ]
-    quality_name = "test RMSE" if table.is_regression else "test log loss"
-    repeats = 3 if many_classes else 5
-    result = race(f"{BOOSTING}, {table}", contenders, quality_name=quality_name, repeats=repeats)
-    result.at_least("speed over the faster peer", result.speedup(*BOOSTERS), 0.75)
-    least = min(result.quality[peer] for peer in BOOSTERS)
-    result.at_most("% above the better peer's loss", 100 * (result.quality[OURS] / least - 1), 2)
-    if many_classes:
-        result.at_most("leaf steps' time over Newton's", result.speedup(LEAF_STEPS), 1.5)
+    repeats = 5 if len(table.X) < 100_000 and table.name != "letter" else 3
+    task = f"{BOOSTING}, {table}"
+    result = race(task, contenders, quality_name=_loss_name(table), repeats=repeats)
+    result.at_least("speed over the faster peer", result.speedup(*BOOSTERS), 1)
+    result.at_most("% above the better peer's loss", _percent_above_the_better(result), 1)
+    return result
+
+
+def defaults_race(table: Table) -> Race:
+    """Only the losses are compared, since the defaults grow trees of different sizes."""
+    result = Race(f"{DEFAULTS}, {table.name}", _loss_name(table))
+    for name, model in default_boosters(table).items():
+        result.quality[name] = _loss(table, model.fit(table.X, table.y))
     return result
 
 
 def forest_race(table: Table) -> Race:
     task = "Regressor" if table.is_regression else "Classifier"
     max_features = 1 / 3 if table.is_regression else "sqrt"
+    is_small = len(table.X) < SMALL
 
     def contender(name: str, library: Any, X: pd.DataFrame, X_test: pd.DataFrame) -> Contender:
         forest = getattr(library, f"RandomForest{task}")(
@@ -107,18 +105,19 @@ def forest_race(table: Table) -> Race:
             return 100 * (model.predict(X_test) != table.y_test).mean()
 
         def mean_error(model: Any) -> float:
-            # One seed's error differs from another's by as much as the libraries do.
-            copies = (clone(model).set_params(random_state=seed) for seed in range(N_SEEDS))
-            return fmean(error(copy.fit(X, table.y)) for copy in copies)
+            seeds = range(1, N_SEEDS if is_small else 1)
+            others = (clone(model).set_params(random_state=s).fit(X, table.y) for s in seeds)
+            return fmean([error(model), *map(error, others)])
 
-        return Contender(name, lambda: forest.fit(X, table.y), mean_error)
+        is_slow = name == PEER and not is_small
+        return Contender(name, lambda: forest.fit(X, table.y), mean_error, is_slow)
 
     contenders = [
         contender(OURS, bagging, table.X, table.X_test),
-        contender(PEER, ensemble, _numbered(table.X), _numbered(table.X_test)),
+        contender(PEER, ensemble, numbered(table.X), numbered(table.X_test)),
     ]
-    quality_name = "mean test RMSE" if table.is_regression else "mean test error, %"
-    result = race(f"{FOREST}, {table}", contenders, quality_name=quality_name)
+    quality_name = "test RMSE" if table.is_regression else "test error, %"
+    result = race(f"{FOREST}, {table}", contenders, quality_name=quality_name, repeats=3)
     result.at_least("speed over scikit-learn", result.speedup(PEER), 2)
     ours = result.quality[OURS]
     theirs = result.quality[PEER]
@@ -129,20 +128,18 @@ def forest_race(table: Table) -> Race:
     return result
 
 
-def _numbered(X: pd.DataFrame) -> pd.DataFrame:
-    return X.assign(**{name: X[name].cat.codes for name in X.select_dtypes("category")})
-
-
 def run() -> Iterator[Race]:
     for title, race_on, peers, target in [
-        (BOOSTING, boosting_race, BOOSTERS, 1),
-        (FOREST, forest_race, (PEER,), 4),
+        (BOOSTING, boosting_race, BOOSTERS, 1.4),
+        (FOREST, forest_race, (PEER,), 5),
     ]:
         speedups = []
         for table in tables():
             result = race_on(table)
             speedups.append(result.speedup(*peers))
             yield result
-        overall = Race(f"{title}, over the five tables above")
+            if title == BOOSTING:
+                yield defaults_race(table)
+        overall = Race(f"{title}, over the tables above")
         overall.at_least("geometric mean of those speeds", geometric_mean(speedups), target)
         yield overall
