@@ -269,7 +269,8 @@ class GradientBoostingClassifier(ClassifierMixin, BaseGradientBoosting):
         classes, truth = encode_labels(y, len(weights))
         weighted = times_class_weight(weights, self.class_weight, classes, truth)
         used = weighted > 0
-        present, truth = np.unique(truth[used], return_inverse=True)
+        present = np.flatnonzero(np.bincount(truth[used]))
+        truth = np.searchsorted(present, truth[used])
         self.classes_ = classes[present]
         loss = choose_loss(self.loss, ClassificationLoss)
         require_two_classes(self.classes_)

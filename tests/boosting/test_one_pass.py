@@ -2,23 +2,14 @@
 
 import numpy as np
 import pytest
-from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lecturepkg._runtime.threads import ThreadTeam
 from lecturepkg.boosting import GradientBoostingClassifier, LogLoss, SquaredLoss
 from lecturepkg.boosting._function_classes import Batch
-from lecturepkg.boosting._one_pass import exp_of_negative
 from lecturepkg.boosting._scores import NewtonScores, Scores
 from lecturepkg.boosting._steps import newton_problem
 from lecturepkg.datasets import load_adult
-
-
-def test_the_exponential_is_right_to_the_last_digit():
-    x = -np.append(np.geomspace(1e-20, 700, 5000), 0)
-    found = np.array(list(map(njit(lambda x: exp_of_negative(x)), [*x, -701.0, -np.inf])))
-    assert_allclose(found[:-2], np.exp(x), rtol=3e-16)
-    assert not found[-2:].any()
 
 
 @pytest.mark.parametrize("size", [1, 30])

@@ -9,7 +9,8 @@ bin, so that no search has to sort (``_binning``, ``_cuts``).
    leaf's rows in each bin (``_histograms``).
 2. *Split search.* Walk along the bins. The running sums give the two sides' weights and means, and
    so the :func:`split_gain` of every threshold (``_split_search``). Categories are first put in the
-   order of their means (``_categories``). The best feature wins (``_node_search``).
+   order of their means, and their gain is lowered by what chance would give (``_categories``,
+   ``_noise``). The best feature wins (``_node_search``).
 3. *Partition.* Take a leaf whose best split is known, and move its left rows before its right rows
    (``_partition``), so that each node owns one run of a single list (``_nodes``)::
 
@@ -23,10 +24,11 @@ One rule, :func:`goes_left`, then sends new rows down it (``_routing``). An ense
 with :func:`add_trees`, which rearranges that rule for many trees and rows (``_summing``).
 
 Two subtractions save most of the first step. The histograms of a node's larger child are the node's
-less those of the smaller child (``_subtraction``). And where most rows share one bin, as in a dummy
-or a sparse column, only the other rows are added up: that bin is the node's total less the rest.
-A forest, which draws few features and stores no histograms, passes over such a column if all the
-node's rows share that bin.
+less those of the smaller child (``_subtraction``, ``_slots``). And where most rows share one bin,
+as in a dummy or a sparse column, only the other rows are added up: that bin is the node's total
+less the rest (``_blocks``). A forest, which draws few features and stores no histograms, passes
+over such a column if all the node's rows share that bin. A forest's threads grow whole trees, and
+a booster's share the steps of one tree (``_jobs``).
 
 Two classes are regression on 0 and 1, and K classes on their K indicators. AdaBoost's stumps
 minimise the weighted error instead, and have a search of their own (:class:`StumpSearch`).

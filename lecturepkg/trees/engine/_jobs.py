@@ -14,8 +14,10 @@ from ._workspace import NONE
 
 # Counters that different threads write lie on different cache lines.
 _TAKEN, _DONE, _ISSUED, FIRST_TICKET, JOB, CLOSED = 0, 8, 16, 17, 18, 19
-# A helper that has looked this often for a job, which takes about a millisecond, gives up.
-_PATIENCE = 1_000_000
+# A helper gives up when it has looked this often for a job: for about a millisecond, and for
+# several times as long as the growing thread needs for a pass over the rows by itself.
+_PATIENCE = 2_000_000
+_PATIENCE_PER_ROW = 100
 
 
 def new_board() -> np.ndarray:
@@ -57,9 +59,9 @@ def wait_until_done(board: np.ndarray) -> None:
 
 
 @subroutine
-def wait_for_job(board: np.ndarray) -> bool:
+def wait_for_job(board: np.ndarray, n_rows: int) -> bool:
     """For a helper: whether a ticket came before the board was closed or its patience ran out."""
-    for _ in range(_PATIENCE):
+    for _ in range(_PATIENCE + _PATIENCE_PER_ROW * n_rows):
         if atomic_load(board, CLOSED):
             return False
         if atomic_load(board, _TAKEN) < atomic_load(board, _ISSUED):

@@ -15,7 +15,7 @@ from ..._runtime.compiling import compiled_in_place, inlined, subroutine
 from ._heap import pop, push
 from ._jobs import FIRST_TICKET, JOB, post, report_done, take_ticket, wait_for_job, wait_until_done
 from ._node_search import choose_candidate, search_rows
-from ._nodes import add_up, evaluate_leaf, make_children, place_leaf
+from ._nodes import add_up, by_size, evaluate_leaf, make_children, place_leaf
 from ._noise import find_noise
 from ._partition import partition
 from ._slots import deserves_slot, free_slot, hand_on_slot, queue_pair
@@ -61,7 +61,7 @@ def grow(
     Other threads may call this at the same time as helpers, each with a ``space`` of its own.
     """
     if store is not None and is_helper:
-        while wait_for_job(board):
+        while wait_for_job(board, len(sample.rows)):
             _take_items(data, blocks, rules, sample, nodes, store, space, board)
         return FINISHED
 
@@ -183,7 +183,7 @@ def _split(
     n_left = partition(rows, nodes.splits[parent], nodes.categories, data, flags, spare)
     make_children(node, nodes.totals[parent], n_left, rules, sample, nodes)
     if sorting is not None:
-        for child in range(node.left, node.left + 2):
+        for child in by_size(node, nodes.records):
             find_noise(child, parent, nodes.records, nodes.totals, sample.terms)
 
 

@@ -27,7 +27,7 @@ from lecturepkg.trees.engine import (
 )
 from lecturepkg.trees.engine._binning import _uncommon_bits
 from lecturepkg.trees.engine._nodes import sum_rows
-from lecturepkg.trees.engine._noise import noise_by_subtraction, noise_sums
+from lecturepkg.trees.engine._noise import noise_by_subtraction, noise_sums, sums_in_parent
 from lecturepkg.trees.engine._partition import move_left_rows
 from lecturepkg.trees.engine._sorting import sort_by_keys
 from lecturepkg.trees.engine._split_search import NO_SPLIT, scan, sqrt_of_gain
@@ -146,8 +146,11 @@ def test_a_childs_noise_by_subtraction_is_that_of_its_own_rows(seed, n_other):
     names = ["noise", "impurity", "cross", "weight_squares"]
     parent = SimpleNamespace(**dict(zip(names, noise_sums(node.terms, node.total), strict=True)))
     child = SimpleNamespace()
-    noise_by_subtraction(child, total, parent, node.total, node.terms[:n_other])
+    of_sibling = noise_sums(node.terms[:n_other], node.total)
+    noise_by_subtraction(child, total, parent, node.total, of_sibling)
     assert_allclose([getattr(child, name) for name in names], noise_sums(terms, total), atol=1e-12)
+    in_parent = noise_sums(node.terms[n_other:], node.total)
+    assert_allclose(sums_in_parent(child, total, node.total), in_parent, atol=1e-12)
 
 
 def test_the_partition_of_the_overview():
