@@ -224,7 +224,7 @@ def test_native_categories_have_the_librarys_own_values(name, target):
         ensemble.HistGradientBoostingClassifier(max_iter=5),
         boosting.GradientBoostingClassifier(n_estimators=5),
         boosting.AdaBoostClassifier(TreeClassifier(max_depth=3), n_estimators=5),
-        bagging.RandomForestClassifier(n_estimators=5, random_state=0),
+        bagging.RandomForestClassifier(n_estimators=5, voting="hard", random_state=0),
         bagging.BaggingClassifier(
             StumpClassifier(), n_estimators=9, class_weight="balanced", random_state=0
         ),

@@ -36,7 +36,7 @@ from lecturepkg.trees import TreeClassifier
 SETTINGS = {"n_estimators": 25, "oob_score": True, "random_state": 1}
 TREES = {
     "forest": RandomForestClassifier(**SETTINGS),
-    "bagged stumps": BaggingClassifier(TreeClassifier(max_depth=1), **SETTINGS),
+    "bagged stumps": BaggingClassifier(TreeClassifier(max_depth=1), voting="hard", **SETTINGS),
     "bagged sklearn trees": BaggingClassifier(DecisionTreeClassifier(), **SETTINGS),
     "sklearn forest": ensemble.RandomForestClassifier(**SETTINGS),
     "sklearn shallow forest": ensemble.RandomForestClassifier(max_depth=2, **SETTINGS),
@@ -48,7 +48,7 @@ TREES = {
     ),
 }
 OTHERS = {
-    "bagged Bayes": BaggingClassifier(GaussianNB(), **SETTINGS),
+    "bagged Bayes": BaggingClassifier(GaussianNB(), voting="hard", **SETTINGS),
     "sklearn bagged Bayes": ensemble.BaggingClassifier(GaussianNB(), max_features=4, **SETTINGS),
     "sklearn bagged ridge": ensemble.BaggingClassifier(RidgeClassifier(), **SETTINGS),
 }
@@ -291,8 +291,8 @@ def test_members_that_encode_text_columns_themselves():
 @pytest.mark.parametrize(
     "model",
     [
-        RandomForestClassifier(max_depth=1),
-        BaggingClassifier(DecisionTreeClassifier(max_depth=1)),
+        RandomForestClassifier(max_depth=1, voting="hard"),
+        BaggingClassifier(DecisionTreeClassifier(max_depth=1), voting="hard"),
         ensemble.RandomForestClassifier(max_depth=1),
         ensemble.BaggingClassifier(DecisionTreeClassifier(max_depth=1), max_features=2),
     ],
