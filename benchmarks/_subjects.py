@@ -113,6 +113,9 @@ def functions() -> dict[str, Subject]:
             partial(diagnostics.error_by_size, forest), gaussians, setting="20 trees"
         ),
         "run_market": Subject(markets.run_market, forecasts, setting="30 players"),
+        "combine_forecasts": Subject(
+            stacking.combine_forecasts, forecasts, setting="30 forecasters"
+        ),
         "stepwise": Subject(selection.stepwise, linear),
         "all_subsets": Subject(
             lambda X, y: selection.all_subsets(X[:, :14], y), linear, setting="14 columns"

@@ -41,6 +41,7 @@ from ._row_record import without_records
 from ._schema import Schema, check_column_order
 from ._scoring import ClassifierMixin, RegressorMixin
 from ._text import is_zero_padded, refuse_unconverted
+from ._time_order import check_time_order
 from ._vectors import (
     MOST_COPIES,
     as_targets,
@@ -73,6 +74,7 @@ __all__ = [
     "as_weights",
     "check_aligned",
     "check_column_order",
+    "check_time_order",
     "column_names",
     "copies_of",
     "count_columns",

@@ -32,6 +32,7 @@ from .._tables import (
     as_vector,
     as_weights,
     check_aligned,
+    check_time_order,
     count_rows,
     encode_labels,
     positions_of_labels,
@@ -41,7 +42,6 @@ from .._tables import (
     require_two_classes,
     take_rows,
 )
-from ._accounts.events import check_time_order
 from ._accounts.learn_wealth import check_rounds
 from ._accounts.ledger import Ledger
 from ._equilibrium import Equilibrium, equilibrium

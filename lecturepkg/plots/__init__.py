@@ -20,7 +20,7 @@ from ._margins import (
     share_intervals,
     weight_against_share,
 )
-from ._market_history import price_history, regret_history, wealth_history
+from ._market_history import price_history, regret_history, wealth_history, weight_history
 from ._markets import market_simplex, simplex_coordinates
 from ._maximin import explained_variance_by_group, maximin_hull, regret_ball
 from ._selection import (
@@ -77,4 +77,5 @@ __all__ = [
     "use_style",
     "wealth_history",
     "weight_against_share",
+    "weight_history",
 ]

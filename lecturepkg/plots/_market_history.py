@@ -1,4 +1,4 @@
-"""Pictures of a market over time: prices, wealth and regret."""
+"""Pictures of forecasts combined over time: prices, wealth, weights and regret."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +14,7 @@ from .._base.parameters import check_integer
 from .._base.types import Table
 from .._tables import as_matrix, names_of
 from ..markets import MarketClassifier, MarketRun
+from ..stacking import ForecastRun
 from ._style import BLUE, GREY, INK, RED, axes_or_new, legend
 
 _MOST_NAMES = 12
@@ -140,10 +141,38 @@ def price_history(run: MarketRun, *, outcome: int = 1, ax: Axes | None = None) -
     return ax
 
 
-def _time_axis(run: MarketRun) -> tuple[np.ndarray, str]:
+def weight_history(run: ForecastRun, *, smooth: int = 1, ax: Axes | None = None) -> Axes:
+    """The weight that each forecaster had in each event. See :doc:`/book/13_stacking`.
+
+    Parameters
+    ----------
+    run : ForecastRun
+        What ``combine_forecasts`` returns. The legend lists the twelve heaviest at most.
+    smooth : int
+        Draw the mean over this many events, up to and including each.
+    ax : Axes, optional
+        Where to draw.
+
+    Examples
+    --------
+    >>> from lecturepkg.plots import weight_history
+    >>> from lecturepkg.stacking import combine_forecasts
+    >>> ax = weight_history(combine_forecasts([[8, 16], [9, 17], [7, 15]], [10, 11, 9]))
+    """
+    times, step = _time_axis(run, ForecastRun)
+    weights = run.weight_table().rolling(check_integer("smooth", smooth), min_periods=1).mean()
+    ax = axes_or_new(ax)
+    _draw_players(ax, times, weights.to_numpy(), list(weights.columns))
+    ax.set(xlabel=step, ylabel="weight", ylim=(-0.03, 1.03))
+    return ax
+
+
+def _time_axis(run: MarketRun | ForecastRun, kind: type = MarketRun) -> tuple[np.ndarray, str]:
     """The events' dates, if they have them in order, or else their numbers from 1."""
-    if not isinstance(run, MarketRun):
-        raise TypeError(f"run must be what run_market returns; got {type(run).__name__}.")
+    given = type(run)
+    if not issubclass(given, kind):
+        maker = "run_market" if kind is MarketRun else "combine_forecasts"
+        raise TypeError(f"run must be what {maker} returns; got {given.__name__}.")
     events = run.events.to_timestamp() if isinstance(run.events, pd.PeriodIndex) else run.events
     if isinstance(events, pd.DatetimeIndex) and events.is_monotonic_increasing:
         return events.tz_localize(None).to_numpy(), "date"

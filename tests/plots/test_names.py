@@ -14,7 +14,7 @@ from matplotlib import rc_context
 from matplotlib.text import Text
 from sklearn.naive_bayes import GaussianNB
 
-from lecturepkg import diagnostics, markets, maximin, plots, selection, trees
+from lecturepkg import diagnostics, markets, maximin, plots, selection, stacking, trees
 from lecturepkg._base.display import short_names
 
 ODD = ["$\\frac{$ or $", "_a\x0bb\x00", "<script>[0, 1)", "'(" + "\n" * 40]
@@ -70,6 +70,7 @@ PLOTS = {
     "market_simplex": lambda s: [s["market"]],
     "wealth_history": lambda s: [square()],
     "regret_history": lambda s: [markets.run_market(square() / 3, [0, 1] * 3)],
+    "weight_history": lambda s: [stacking.combine_forecasts(square(), range(6))],
     "maximin_hull": lambda s: [s["effect"]],
     "explained_variance_by_group": lambda s: [square()],
     "strength_correlation": lambda s: [

@@ -8,11 +8,10 @@ import numpy as np
 from ..._base.messages import listed
 from ..._base.parameters import check_choice, check_integer, check_real
 from ..._base.types import Table, Vector, Weights
-from ..._tables import as_targets, as_weights, check_aligned
+from ..._tables import as_targets, as_weights, check_aligned, check_time_order
 from .._inputs import as_beliefs, as_numbers
 from .._market import Market
 from .._utilities import LogUtility, Utility
-from .events import check_time_order
 from .ledger import Ledger
 
 _LOG = LogUtility()

@@ -10,11 +10,11 @@ from ..._base.display import TableDisplay
 from ..._base.messages import warn
 from ..._base.parameters import check_real
 from ..._base.types import Table, Vector
-from ..._tables import as_pandas, check_aligned
+from ..._tables import as_pandas, check_aligned, check_time_order
 from .._inputs import as_numbers, in_order_of
 from .._market import Market
 from .._utilities import LogUtility, Utility
-from .events import Events, check_time_order
+from .events import Events
 from .ledger import Ledger
 from .rules import regret
 
