@@ -83,7 +83,7 @@ class MarketClassifier(ClassifierMixin, NamedEnsemble):
         How wealth is learned. ``"online"`` takes the rows in order, and with log players it
         tends to give everything to one. ``None`` leaves wealth equal.
     tax : float
-        The share of wealth that is taken after each row or round, and paid back equally. Online,
+        The fraction of wealth that is taken after each row or round, and paid back equally. Online,
         it lets the market follow a best player who changes, and dates in the index of ``X``
         must then be in order. See :func:`run_market`.
     cv : int, splitter, iterable of splits or "prefit"

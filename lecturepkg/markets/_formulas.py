@@ -23,12 +23,12 @@ def mixture(f: np.ndarray, w: np.ndarray) -> np.ndarray:
 
     The shapes are (..., B, K) and (B,). :prf:ref:`thm-stack-timid` is about such a mixture.
     """
-    shares = w / w.sum()
-    return shares @ f
+    fractions = w / w.sum()
+    return fractions @ f
 
 
 def exponents(a: np.ndarray) -> np.ndarray:
-    """Each exponential player's share v of the risk tolerance, from the risk aversions a."""
+    """Each exponential player's fraction v of the risk tolerance, from the risk aversions a."""
     return (1 / a) / np.sum(1 / a)
 
 

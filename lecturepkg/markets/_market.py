@@ -46,7 +46,7 @@ _SLOWER = 8
 # With fewer markets than this, the interior-point method's overhead makes it the slower one.
 _FEWEST_FOR_INTERIOR = 16
 _RESIDUAL_LIMIT = 1e-8
-# Beliefs are scaled by this power of 2, which is exact, so that share * belief cannot underflow.
+# Beliefs are scaled by this power of 2, which is exact, so that fraction * belief cannot underflow.
 AGAINST_UNDERFLOW = 2.0**1000
 
 
@@ -161,8 +161,8 @@ class Market:
         if not self._all_moderate:
             return self._trade_any(beliefs, self.above_floor(wealth), first)
         self.check_outcomes(beliefs.shape[2])
-        shares = wealth / wealth.sum()
-        prices, s, unsolved = clear_isoelastic_markets(beliefs, shares, self._boldness)
+        fractions = wealth / wealth.sum()
+        prices, s, unsolved = clear_isoelastic_markets(beliefs, fractions, self._boldness)
         s[unsolved] = 0.0
         s *= wealth[:, None]
         if len(unsolved):
@@ -262,8 +262,8 @@ def _trade_log(f: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mixture, and s = w f / p. An outcome of price 0 is not traded."""
     f = AGAINST_UNDERFLOW * f
     p = mixture(f, w)[:, None]
-    shares = (w / w.sum())[:, None] * f / np.where(p > 0, p, 1)
-    return p[:, 0] / AGAINST_UNDERFLOW, np.where(p > 0, w.sum() * shares, w[:, None])
+    fractions = (w / w.sum())[:, None] * f / np.where(p > 0, p, 1)
+    return p[:, 0] / AGAINST_UNDERFLOW, np.where(p > 0, w.sum() * fractions, w[:, None])
 
 
 def _boldness(utility: Utility) -> float:

@@ -2,7 +2,7 @@
 
 This is chapter 10. ``_effect`` and ``_regret`` (through ``_ball``) combine given coefficients, and
 ``_criteria`` chooses between them. ``_magging`` is the estimator: ``_fitting`` fits a member to
-each group, and ``_inference`` gives the test and the intervals. ``_comparison`` scores it and the
+each group, and ``_inference`` gives the test and the intervals. ``_comparison`` tests it and the
 rivals of ``_held_out`` on groups that they have not seen.
 """
 

@@ -7,7 +7,7 @@ from scipy.linalg.blas import dtrsv
 
 from .._base.simplex import distinct_rows, warn_if_not_optimal
 
-# A point is outside if its squared distance exceeds the squared radius by this share.
+# A point is outside if its squared distance exceeds the squared radius by this fraction.
 _OUTSIDE = 1e-13
 # With the points scaled to size 1, one this near the members' affine span (squared) lies in it.
 _IN_THE_SPAN = 1e-26

@@ -55,7 +55,7 @@ def compare_by_group(
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> pd.DataFrame:
-    r"""Score :math:`\operatorname{Var}(y) - \operatorname{Var}(y - \hat y)` and RMSE on new groups.
+    r"""Find :math:`\operatorname{Var}(y) - \operatorname{Var}(y - \hat y)` and RMSE on new groups.
 
     Each group is held out in turn, and each method is fitted to the others. These are built in:
 
@@ -86,7 +86,7 @@ def compare_by_group(
         Used by the built-in methods. ``None`` is least squares.
     methods : dict or list, optional
         ``{name: method}``, where a method is a regressor or the name of a built-in method; or a
-        list of such names. A regressor is cloned, gets rows of your own table, and is scored as it
+        list of such names. A regressor is cloned, gets rows of your own table, and is judged as it
         predicts. If its ``fit`` takes ``groups``, it gets those of the training rows.
     random_state : int, optional
         Seeds the estimator and the methods.

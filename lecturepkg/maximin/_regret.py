@@ -25,7 +25,7 @@ class MinimaxRegret(TableDisplay):
         :math:`w`, non-negative with sum 1. Identical groups get equal weights.
     gap : float
         The largest regret minus the weighted mean regret, divided by the largest. No coefficients
-        can lower the largest regret by more than this share. It is 0 at the optimum.
+        can lower the largest regret by more than this fraction. It is 0 at the optimum.
     regret : ndarray of shape (B,)
         :math:`\|\beta_b - \beta^\circ\|_\Sigma^2`. The largest is the ball's squared radius.
     explained_variance : ndarray of shape (B,)

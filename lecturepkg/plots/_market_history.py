@@ -27,7 +27,7 @@ def wealth_history(
     players: Sequence[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each player's share of the wealth after each update. See :doc:`/book/09_markets`.
+    """Each player's fraction of the wealth after each update. See :doc:`/book/09_markets`.
 
     Parameters
     ----------
@@ -66,9 +66,9 @@ def wealth_history(
         raise ValueError(f"players has {len(names)} names for {wealth.shape[1]} players.")
 
     ax = axes_or_new(ax)
-    shares = wealth / wealth.sum(axis=1, keepdims=True)
-    _draw_players(ax, np.arange(len(shares)) if times is None else times, shares, names)
-    ax.set(xlabel=step, ylabel="share of wealth", ylim=(-0.03, 1.03))
+    fractions = wealth / wealth.sum(axis=1, keepdims=True)
+    _draw_players(ax, np.arange(len(fractions)) if times is None else times, fractions, names)
+    ax.set(xlabel=step, ylabel="fraction of wealth", ylim=(-0.03, 1.03))
     return ax
 
 

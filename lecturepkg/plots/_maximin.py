@@ -141,16 +141,16 @@ def explained_variance_by_group(
     'explained variance'
     """
     check_choice("measure", measure, _MEASURES)
-    table = _scores(result, measure)
+    table = _by_group(result, measure)
     ax = axes_or_new(ax)
     position = np.arange(len(table))
     n_methods = table.shape[1]
     artists = []
     labels = list(table.columns)
-    for k, (_, scores) in enumerate(table.items()):
+    for k, (_, values) in enumerate(table.items()):
         colour, marker = _LOOKS[k % len(_LOOKS)]
         shift = 0.6 * (k - (n_methods - 1) / 2) / n_methods
-        artists += ax.plot(position + shift, scores.to_numpy(dtype=float), marker, color=colour)
+        artists += ax.plot(position + shift, values.to_numpy(dtype=float), marker, color=colour)
     if measure == "explained_variance":
         ax.axhline(0, color=GREY, lw=1)
     if not isinstance(result, pd.DataFrame) and not _minimises_regret(result):
@@ -222,7 +222,7 @@ def _groups_of(result: object) -> tuple[Sequence[object], np.ndarray, np.ndarray
     return list(pd.Index(result.groups_).astype(str)), result.weights_, result.explained_variance_
 
 
-def _scores(result: pd.DataFrame | Result, measure: str) -> pd.DataFrame:
+def _by_group(result: pd.DataFrame | Result, measure: str) -> pd.DataFrame:
     if isinstance(result, pd.DataFrame):
         if result.empty:
             raise ValueError(f"result needs at least one row and column; got shape {result.shape}.")

@@ -12,6 +12,7 @@ from .._base.messages import listed
 from .._base.parameters import check_integer
 from .._tables import schema_of
 from ..selection import (
+    RandomLasso,
     SelectionEnsemble,
     StabilityParameters,
     StabilitySelection,
@@ -30,7 +31,7 @@ def criterion_by_size(
     Parameters
     ----------
     table : DataFrame
-        From :func:`~lecturepkg.selection.all_subsets`. Infinite scores are left out.
+        From :func:`~lecturepkg.selection.all_subsets`. Infinite criteria are left out.
     truth : iterable of column names, optional
         The true variables. The subsets that hold them all get their own colour, and the true
         model a star.
@@ -49,22 +50,22 @@ def criterion_by_size(
     criterion = table.attrs.get("criterion", "criterion").upper()
     true = None if truth is None else _known(truth, set().union(*table["variables"]))
     table = table[np.isfinite(table["score"])]
-    sizes, scores = table["size"].to_numpy(), table["score"].to_numpy()
+    sizes, values = table["size"].to_numpy(), table["score"].to_numpy()
     # Multiples of the golden ratio spread the points evenly, and the same way every time.
     x = sizes + 0.5 * ((np.arange(len(table)) * 0.6180339887 + 0.5) % 1 - 0.5)
 
     ax = axes_or_new(ax)
     dots: dict[str, Any] = {"s": 9, "linewidths": 0, "rasterized": len(table) > 5000}
     if true is None:
-        ax.scatter(x, scores, color=GREY, label="subsets", **dots)
+        ax.scatter(x, values, color=GREY, label="subsets", **dots)
     else:
         holds = np.array([true.issubset(subset) for subset in table["variables"]])
         exact = holds & (sizes == len(true))
-        ax.scatter(x[~holds], scores[~holds], color=GREY, label="lacks a true variable", **dots)
-        ax.scatter(x[holds], scores[holds], color=BLUE, label="holds them all", **dots)
-        ax.scatter(x[exact], scores[exact], s=130, marker="*", color=RED, label="true model")
-    best = scores.argmin()
-    ax.scatter(x[best], scores[best], s=110, facecolors="none", edgecolors=INK, label="lowest")
+        ax.scatter(x[~holds], values[~holds], color=GREY, label="lacks a true variable", **dots)
+        ax.scatter(x[holds], values[holds], color=BLUE, label="holds them all", **dots)
+        ax.scatter(x[exact], values[exact], s=130, marker="*", color=RED, label="true model")
+    best = values.argmin()
+    ax.scatter(x[best], values[best], s=110, facecolors="none", edgecolors=INK, label="lowest")
     ax.set(xlabel="number of variables", ylabel=criterion)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
@@ -78,7 +79,7 @@ def selection_scores(
     top: int = 20,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the highest scores of a fitted selection ensemble, and its cut.
+    """Draw the highest entries of a fitted selection ensemble's ``scores_``, and its threshold.
 
     Parameters
     ----------
@@ -108,11 +109,14 @@ def selection_scores(
     ax.barh(
         rows, shown["score"], height=0.7, color=[BLUE if s else GREY for s in shown["selected"]]
     )
-    ax.axvline(selector.threshold_, color=RED, linestyle="--", label="cut")
+    ax.axvline(selector.threshold_, color=RED, linestyle="--", label="threshold")
     texts = zip(shown.index, plain(ax, shown.index), strict=True)
     ax.set_yticks(rows, [f"★ {text}" if name in true else text for name, text in texts])
     part = f"top {len(shown)} of {len(table):,}" if len(shown) < len(table) else "variable"
-    ax.set(xlabel="score", ylabel=part, ylim=(len(shown) - 0.4, -0.6), xlim=(0, None))
+    measure = (
+        "size of mean coefficient" if isinstance(selector, RandomLasso) else "selection frequency"
+    )
+    ax.set(xlabel=measure, ylabel=part, ylim=(len(shown) - 0.4, -0.6), xlim=(0, None))
     ax.grid(axis="y", visible=False)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return ax
@@ -121,8 +125,9 @@ def selection_scores(
 def cluster_scores(selector: StabilitySelection, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """Draw stability selection's summary: the best clusters, their members, and the bounds.
 
-    A bar is a cluster's score, and a dot is one member's own. Dots far short of their bar's end
-    have split its votes. On the right is the bound on false selections at the bar's score.
+    A bar is a cluster's selection frequency, and a dot is one member's own. Dots far short of
+    their bar's end have split its votes. On the right is the bound on false selections at a
+    threshold equal to the bar.
 
     Parameters
     ----------

@@ -24,16 +24,16 @@ T = TypeVar("T")
 
 
 def ensemble_scores(E: np.ndarray) -> np.ndarray:
-    """Each variable's score: the size of its column's mean (:prf:ref:`thm-search-ranking`)."""
+    """The size of each column's mean, R_j (:prf:ref:`thm-search-ranking`)."""
     return np.abs(E.mean(axis=0))
 
 
 class SelectionEnsemble(SelectorMixin, Estimator):
-    r"""Base of the selectors that score variable :math:`j` by :math:`|\frac1B \sum_b E_{bj}|`.
+    r"""Base of the selectors that rank variable :math:`j` by :math:`|\frac1B \sum_b E_{bj}|`.
 
     Row :math:`b` of the table :math:`E` is the verdict of one randomised member. A subclass
-    supplies the member and the cut. Columns that are identical, up to their units, count as one
-    variable and are selected together. Described in :doc:`/book/07_search_ensembles`.
+    supplies the member and the threshold. Columns that are identical, up to their units, count as
+    one variable and are selected together. Described in :doc:`/book/07_search_ensembles`.
 
     Attributes
     ----------
@@ -42,7 +42,7 @@ class SelectionEnsemble(SelectorMixin, Estimator):
     scores_ : ndarray of shape (p,)
         The absolute values of its column means.
     threshold_ : float
-        The cut on the scores.
+        The threshold on ``scores_``.
     support_ : ndarray of bool, shape (p,)
         The selected variables. There may be none.
 
@@ -59,7 +59,7 @@ class SelectionEnsemble(SelectorMixin, Estimator):
     support_: np.ndarray
 
     def summary(self) -> pd.DataFrame:
-        """Each variable's ``score`` and whether it is ``selected``, highest score first."""
+        """Each variable's ``score`` (from ``scores_``) and if it is ``selected``, best first."""
         check_is_fitted(self)
         names = pd.Index(schema_of(self).labels, name="variable", tupleize_cols=False)
         table = pd.DataFrame({"score": self.scores_, "selected": self.support_}, names)
@@ -75,7 +75,7 @@ class SelectionEnsemble(SelectorMixin, Estimator):
         if set(schema.kinds or ()) <= {"number"} and (names is None or same_text):
             return super().transform(X)
         if not self.support_.any():
-            warn("No features were selected: the data are too noisy, or the cut too strict.")
+            warn("No features were selected: the data are too noisy, or the threshold too high.")
         return read_new(self, X)[:, self.support_]
 
     def get_feature_names_out(self, input_features: Vector | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from .._base.types import Targets
 from .._tables import as_targets
 
-# A column that varies by less than this share of its size differs only by rounding.
+# A column that varies by less than this fraction of its size differs only by rounding.
 _ROUNDING = 1e-15
 
 

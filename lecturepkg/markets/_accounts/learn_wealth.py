@@ -50,12 +50,12 @@ def learn_wealth(
     update : {"batch", "online"}
         The rule.
     tax : float
-        The share of wealth that is taken after each round or market, and paid back equally.
+        The fraction of wealth that is taken after each round or market, and paid back equally.
     max_iter : int
         The most rounds in batch. If the last still moves wealth by more than ``100 * tol``, a
         warning says by how much.
     tol : float
-        Rounds stop when the Kullback-Leibler divergence of the new shares of wealth from the old
+        Rounds stop when the Kullback-Leibler divergence of the new fractions of wealth from the old
         is at most this. For log players, a round lowers the mean log loss by at least that much.
     sample_weight : array-like of shape (n,), optional
         A whole number counts as that many repeats of the market. Online, a fraction raises the

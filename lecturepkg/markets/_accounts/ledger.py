@@ -55,12 +55,12 @@ class Ledger:
         self._start = market.wealth[self._learners] - self._floors
         self.converged = True
         self.can_learn = np.count_nonzero(self._start) > 1
-        # The logarithms of the shares of wealth, which an online run of log players keeps.
+        # The logarithms of the fractions of wealth, which an online run of log players keeps.
         with np.errstate(divide="ignore"):
             self.log_shares = np.log(market.wealth) - np.log(market.wealth.sum())
 
     def resume(self, log_shares: np.ndarray | None) -> None:
-        """Take from an earlier run's logarithms the shares that were too small for its wealth."""
+        """Take from an earlier run's logarithms the wealth that was too small for a float."""
         if log_shares is not None:
             shown = self.log_shares > np.log(2 * LEAST_SHARE)
             self.log_shares = np.where(shown, self.log_shares, log_shares)
@@ -143,7 +143,7 @@ class Ledger:
             history.loss[block],
         )
         wealth[:settled] *= self._start.sum()
-        # Normalise the shares again, so that rounding errors do not accumulate in their sum.
+        # Normalise the fractions again, so that rounding errors do not accumulate in their sum.
         top = self.log_shares.max()
         self.log_shares -= top + np.log(np.exp(self.log_shares - top).sum())
         return block.start + settled
@@ -191,11 +191,11 @@ class Ledger:
     ) -> np.ndarray:
         """Settle all the markets at the same wealth, pay the mean, and repeat."""
         history = [self._start]
-        shares = weights / weights.max()
+        scaled = weights / weights.max()
         pay_round = self._pay_log_round if self._market.all_log else self._pay_any_round
         for _ in progress(range(max_iter), verbose=self._verbose, label="rounds"):
             before = history[-1]
-            paid = pay_round(beliefs, outcomes, shares, before)
+            paid = pay_round(beliefs, outcomes, scaled, before)
             history.append(_taxed(_paid(before, paid, 1.0), self._tax))
             change = rel_entr(history[-1], before).sum() / before.sum() if before.any() else 0.0
             if change <= tol:
@@ -213,7 +213,7 @@ class Ledger:
     def _pay_log_round(
         self, beliefs: np.ndarray, outcomes: np.ndarray, weights: np.ndarray, w: np.ndarray
     ) -> np.ndarray:
-        """Log players' shares after a round. They need no prices but those of the outcomes."""
+        """Log players' fractions of wealth after a round. Only the outcomes' prices matter."""
         L = AGAINST_UNDERFLOW * beliefs[np.arange(len(outcomes)), :, outcomes]
         prior = w / w.sum()
         # An outcome of price 0 is not traded, and equal likelihoods move no wealth.

@@ -8,15 +8,15 @@ import numpy as np
 
 
 def bayes_rule(w: np.ndarray, L: np.ndarray) -> np.ndarray:
-    """The shares of wealth after an event: prior times likelihood, over the evidence.
+    """The fractions of wealth after an event: prior times likelihood, over their total.
 
-    The evidence is the outcome's price. See :prf:ref:`thm-market-bayes`.
+    That total is the outcome's price. See :prf:ref:`thm-market-bayes`.
     """
     return w * L / np.sum(w * L, axis=-1, keepdims=True)
 
 
 def em_round(w: np.ndarray, L: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The shares after a batch round: the weighted mean of the rows' posteriors.
+    """The fractions of wealth after a batch round: the weighted mean of the rows' posteriors.
 
     This is the EM step for the weights of a mixture. See :prf:ref:`thm-market-em`.
     """

@@ -45,7 +45,7 @@ class MarketRun(TableDisplay):
     players : tuple
         The column labels of a table of beliefs, or else positions.
     log_shares : ndarray of shape (B,) or None
-        If all are log players, the logarithms of the final shares of wealth, however small.
+        If all are log players, the logarithms of the final fractions of wealth, however small.
     """
 
     prices: np.ndarray
@@ -101,7 +101,7 @@ def run_market(
 ) -> MarketRun:
     r"""Combine forecasts as they arrive: price an event, pay its bets, and go on to the next.
 
-    Log players price event :math:`t` at :math:`p_t = \sum_b w_b f_{bt}`, with :math:`w` in shares.
+    Log players price event :math:`t` at :math:`p_t = \sum_b w_b f_{bt}`, where :math:`w` sums to 1.
     Its outcome :math:`y` and the tax :math:`\alpha` then move the wealth:
 
     .. math:: w_b \leftarrow (1 - \alpha) \, w_b f_{bt}(y) / p_t(y) + \alpha / B .
@@ -126,8 +126,8 @@ def run_market(
         The bounds on regret are for log players, who are also by far the fastest. An exponential
         player's wealth moves no price, so it is neither learned nor taxed.
     tax : float
-        The share of wealth, from 0 to 1, that is taken after each event and paid back equally. If
-        the best player changes about once in n events, 1 / n is a good choice.
+        The fraction of wealth, from 0 to 1, that is taken after each event and paid back equally.
+        If the best player changes about once in n events, 1 / n is a good choice.
 
     Returns
     -------
@@ -152,7 +152,7 @@ def run_market(
 
     A log player who gave the outcome probability 0 loses everything, and only a tax brings them
     back. The regret against them is :math:`-\infty`. Short of that, nobody is lost to underflow:
-    ``wealth`` shows any share below 1e-260 as that much, and the run keeps its logarithm.
+    ``wealth`` shows any fraction below 1e-260 as that much, and the run keeps its logarithm.
 
     Examples
     --------
@@ -219,7 +219,7 @@ def run_market(
 def _starting_wealth(
     wealth: Vector | MarketRun | None, players: pd.Index, events: pd.Index, by_label: bool
 ) -> tuple[Vector | None, np.ndarray | None]:
-    """The wealth in the order of the players, and an earlier run's logarithms of its shares."""
+    """The wealth in the order of the players, and an earlier run's logarithms of its fractions."""
     if wealth is None:
         return np.full(len(players), 1 / len(players)), None
     names = players if by_label else range(len(players))

@@ -45,7 +45,7 @@ def pool_beliefs(
 
 
 def share_holdings(pool: Pool, a: np.ndarray, prices: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Each player's holdings (M, E, K): a share of their total, and bets with each other."""
+    """Each player's holdings (M, E, K): a part of their total, and bets with each other."""
     bets = pool.own - pool.joint[:, None]
     bets -= np.einsum("mbk,mk->mb", bets, prices)[..., None]
     bets += total[:, None] / np.sum(1 / a)

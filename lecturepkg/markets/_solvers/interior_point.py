@@ -1,9 +1,9 @@
 """The fast path for markets with linear players: an interior-point method on many at once.
 
 A linear player's bet jumps from one outcome to another as prices move, and Newton's method cannot
-follow a jump. So the bets become unknowns beside x = log p. Let ``split`` be the share of a linear
-player's wealth that is staked on an outcome, and ``shortfall`` how far that outcome's log(f / p) is
-below the player's best. The bet is best exactly when
+follow a jump. So the bets become unknowns beside x = log p. Let ``split`` be the fraction of a
+linear player's wealth that is staked on an outcome, and ``shortfall`` how far that outcome's log(f
+/ p) is below the player's best. The bet is best exactly when
 
     split >= 0,    shortfall >= 0,    split * shortfall = 0.
 
@@ -197,7 +197,7 @@ def _step(
 
 
 def _length(point: _Point, change: _Point) -> np.ndarray:
-    """The share of the change that each market can take."""
+    """The fraction of the change that each market can take."""
     of_split = (change.split / point.split).min(axis=(0, 1))
     of_shortfall = (change.shortfall / point.shortfall).min(axis=(0, 1))
     to_bound = -np.minimum(of_split, of_shortfall) / _TO_THE_BOUND

@@ -61,9 +61,9 @@ def within_root(
             yield block - block_means[local]
             # Two parts of a group, each centred on its own mean, lack the spread of those means.
             shift = block_means - means[present]
-            share = added / (counts[present] + added)
-            yield np.sqrt(counts[present] * share)[:, None] * shift
-            means[present] += share[:, None] * shift
+            fraction = added / (counts[present] + added)
+            yield np.sqrt(counts[present] * fraction)[:, None] * shift
+            means[present] += fraction[:, None] * shift
             counts[present] += added
 
     root = stacked_root(centred())

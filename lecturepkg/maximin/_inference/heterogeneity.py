@@ -7,7 +7,7 @@ from scipy.special import chdtrc, chdtri, fdtrc
 
 from .._fitting.least_squares import COLLINEAR, GroupMoments
 
-# Residuals with a smaller share of the sum of squares than this are rounding.
+# Residuals with a smaller fraction of the sum of squares than this are rounding.
 _EXACT_FIT = 1e-22
 _MOST_STEPS = 200
 _SETTLED = 1e-9

@@ -17,8 +17,8 @@ from .evidence import INTERVAL_GROUPS, Evidence
 # A function of the weights that returns its value and its gradient.
 Objective: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
-# The share of alpha that is spent on the chance of rejecting the true weights.
-_SHARE_FOR_WEIGHTS = 0.2
+# The fraction of alpha that is spent on the chance of rejecting the true weights.
+_FRACTION_FOR_WEIGHTS = 0.2
 # The number of starts from which each end of an interval is sought.
 _STARTS = 5
 # A search may end this far outside the set, in units of a typical slack.
@@ -46,7 +46,7 @@ def confidence_intervals(
     groups = evidence.moments
     B = INTERVAL_GROUPS.check(len(groups), "groups")
     assert evidence.fitted is not None
-    delta = _SHARE_FOR_WEIGHTS * alpha if B > 1 else 0.0
+    delta = _FRACTION_FOR_WEIGHTS * alpha if B > 1 else 0.0
     tail = (alpha - delta) / 2
     z = -ndtri(tail)
     slopes = np.array([group.slopes for group in groups])

@@ -11,7 +11,7 @@ from ..._tables import Schema
 from .._standardize import standardize
 from .subsample import Subsample
 
-# A direction with less than this share of the largest spread is rounding error.
+# A direction with less than this fraction of the largest spread is rounding error.
 _DEPENDENT = 1e-7
 
 

@@ -18,7 +18,7 @@ from .path import count_entered, cycling_error
 
 # The coefficients of separable classes grow without limit as the penalty goes to 0.
 _END_OF_PATH = 1e-4
-# The approximation is trusted while the penalty keeps this share of its value.
+# The approximation is trusted while the penalty keeps this fraction of its value.
 _TRUSTED = 0.6
 # A knot is found when no score moves by more than this; the error is about its square.
 _SETTLED = 0.02
@@ -124,8 +124,8 @@ class _ActiveModel:
 
     def _objective(self, change: np.ndarray | float, penalty: float) -> float:
         coefficients = self.coefficients + change
-        charges = penalty * self.signs + self.ridge * coefficients / 2
-        return self.family.loss(self.scores(coefficients)) + charges @ coefficients
+        penalties = penalty * self.signs + self.ridge * coefficients / 2
+        return self.family.loss(self.scores(coefficients)) + penalties @ coefficients
 
 
 def curved_entry_ranks(

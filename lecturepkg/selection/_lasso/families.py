@@ -73,8 +73,8 @@ class Poisson(Family):
 
     def __init__(self, y: np.ndarray) -> None:
         # Scaling y scales the penalties, and leaves the order of entry as it is.
-        shares = y[None] / y.max()
-        self.y = shares / shares.mean()
+        scaled = y[None] / y.max()
+        self.y = scaled / scaled.mean()
 
     def constant_scores(self) -> np.ndarray:
         return np.log(self.y.mean(axis=1))

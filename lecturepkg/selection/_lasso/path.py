@@ -8,7 +8,7 @@ import numpy as np
 from .kernels import ACTIVE, ENTERED, KNOTS, PathState, follow
 from .subsample import Subsample
 
-# Below this share of its first value the penalty is 0, and a correlation is rounding error.
+# Below this fraction of its first value the penalty is 0, and a correlation is rounding error.
 _END_OF_PATH = 1e-7
 # Multiplications per compiled call, few enough for Ctrl-C to act promptly.
 _WORK_PER_CALL = 100_000_000

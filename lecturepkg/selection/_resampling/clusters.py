@@ -40,7 +40,7 @@ class Clusters(NamedTuple):
 
 
 def cluster_frequencies(members: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The share of halves that select any column of a cluster (:prf:ref:`thm-stab-clusters`)."""
+    """How often a half selects any column of a cluster (:prf:ref:`thm-stab-clusters`)."""
     halves, columns = np.nonzero((members > 0) & (codes != KEPT))
     chosen = np.zeros((len(members), codes.max() + 1), bool)
     chosen[halves, codes[columns]] = True

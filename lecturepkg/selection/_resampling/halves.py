@@ -14,7 +14,7 @@ from .targets import Units
 # A seed for the split, and which side of it to take. Complementary halves share the seed.
 Half = tuple[int, int]
 
-# The kept columns explain the target exactly if the residual is below this share of its range.
+# The kept columns explain the target exactly if the residual is below this fraction of its range.
 _EXPLAINED = 1e-10
 
 

@@ -9,12 +9,12 @@ from scipy.special import digamma, zeta
 ROUNDING = 1e-9
 
 
-def largest_tail(share: float, t: int, size: int, power: int) -> float:
-    """The largest P(X >= t) among (-1 / power)-concave laws on 0..size with mean share * size.
+def largest_tail(fraction: float, t: int, size: int, power: int) -> float:
+    """The largest P(X >= t) among (-1 / power)-concave laws on 0..size with mean fraction * size.
 
     The extreme laws have weights (a + i)^-power on 0..k and one more atom at k + 1.
     """
-    mean = share * size
+    mean = fraction * size
     shortest = math.ceil(2 * mean - ROUNDING) + 1
     if t < max(shortest, 2) or shortest >= size:
         return 1.0

@@ -16,7 +16,7 @@ from .._standardize import standardize, standardize_target
 from .bootstraps import Step, lasso_on_bootstrap, out_of_bag_errors
 
 _PILOT_BOOTSTRAPS = 30
-_SHARES_OF_COLUMNS = (1 / 4, 1 / 2, 1)
+_FRACTIONS_OF_COLUMNS = (1 / 4, 1 / 2, 1)
 
 
 class RandomLasso(RegressorMixin, SelectionEnsemble):
@@ -30,7 +30,7 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
     :doc:`/book/08_resampling_ensembles`.
 
     It is both a selector and a linear regressor. It has no bound on false selections, and its
-    usual cut of :math:`1 / n` admits more noise variables as :math:`n` grows.
+    usual threshold of :math:`1 / n` admits more noise variables as :math:`n` grows.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
     adaptive : bool
         In step 2, multiply a variable's penalty by the largest importance over its own.
     threshold : float, optional
-        The cut on ``scores_``. ``None`` is :math:`1 / n`.
+        A variable is selected if its entry of ``scores_`` exceeds this. ``None`` is :math:`1 / n`.
     random_state : int, optional
         The seed.
     n_jobs : int, optional
@@ -115,18 +115,18 @@ class RandomLasso(RegressorMixin, SelectionEnsemble):
         # Members see the first of each set of copies, and all of the set share its coefficient.
         first = first_copies(inputs.values)
         signs = np.sign(np.einsum("ij,ij->j", inputs.values, inputs.values[:, first]))
-        shares = signs / np.bincount(first)[first]
+        parts = signs / np.bincount(first)[first]
         data = inputs.values * (first == np.arange(p)), target.values
-        cut = self.threshold
-        self.threshold_ = 1 / n if cut is None else check_real("threshold", cut, 0)
+        given = self.threshold
+        self.threshold_ = 1 / n if given is None else check_real("threshold", given, 0)
         seeds = draw_seeds(self.random_state, 2 * (_PILOT_BOOTSTRAPS + count), "n_bootstraps")
         pilots, seeds = seeds[: 2 * _PILOT_BOOTSTRAPS], seeds[2 * _PILOT_BOOTSTRAPS :]
 
         self.q1_, self.q2_ = self._choose_sizes(*data, pilots)
         importances = self._first_step(*data, self.q1_, seeds[::2])
         fits = self._second_step(*data, self.q2_, importances, seeds[1::2])
-        self.importances_ = importances[first] * np.abs(shares)
-        self._set_members(fits[:, first] * shares)
+        self.importances_ = importances[first] * np.abs(parts)
+        self._set_members(fits[:, first] * parts)
         self.support_ = self.scores_ > self.threshold_
         slopes = self.members_.mean(axis=0)
         self.coef_ = slopes * target.scale / inputs.scale
@@ -177,4 +177,4 @@ def _sizes_to_try(name: str, given: int | None, X: np.ndarray) -> list[int]:
     if (size := check_optional_integer(name, given, 1, X.shape[1])) is not None:
         return [size]
     varying = max(1, X.any(axis=0).sum())
-    return sorted({math.ceil(share * varying) for share in _SHARES_OF_COLUMNS})
+    return sorted({math.ceil(fraction * varying) for fraction in _FRACTIONS_OF_COLUMNS})

@@ -29,7 +29,7 @@ from .targets import Target, Units, read_target, read_units
 
 
 class StabilitySelection(SelectionEnsemble):
-    r"""Keep the variables that are selected on at least a share :math:`\tau` of random halves.
+    r"""Keep the variables that are selected on a proportion :math:`\tau` or more of halves.
 
     If each half selects :math:`q` of the :math:`p` variables, the number :math:`V` of noise
     variables that are kept satisfies
@@ -37,7 +37,7 @@ class StabilitySelection(SelectionEnsemble):
     .. math:: \mathbb{E} V \le \frac{q^2}{(2 \tau - 1) p},
 
     provided that noise variables are exchangeable and a half does no worse than guessing. Nothing
-    bounds the true variables that are missed. Strongly correlated ones share their votes, unless
+    bounds the true variables that are missed. Strongly correlated ones split their votes, unless
     they are in one cluster, as identical columns always are. See
     :prf:ref:`thm-stab-bound` and :prf:ref:`thm-stab-clusters`.
 
@@ -105,7 +105,7 @@ class StabilitySelection(SelectionEnsemble):
     threshold_, false_bound_ : float
         The threshold used and the bound attained. A bound that says nothing comes with a warning.
     stability_path_ : ndarray of shape (q, n_features)
-        Row k holds the scores that ``q = k + 1`` would give. Default lasso only.
+        Row k holds the frequencies that ``q = k + 1`` would give. Default lasso only.
     family_ : str or None
         The family used. ``None`` for a target of several columns or fields.
 
@@ -222,30 +222,30 @@ class StabilitySelection(SelectionEnsemble):
 
     @property
     def cluster_scores_(self) -> pd.Series:
-        """The share of halves that selected any member of each cluster."""
+        """The proportion of halves that selected any member of each cluster."""
         names, codes = self._fitted_clusters()
         index = pd.Index(names, name="cluster", tupleize_cols=False)
         return pd.Series(cluster_frequencies(self.members_, codes), index, name="score")
 
     def summary(self) -> pd.DataFrame:
-        """A row for each variable: the kept ones, and then by falling score of their clusters.
+        """A row for each variable: the kept ones, and then by their clusters' falling frequency.
 
         ``score`` is the variable's own frequency, and ``selected`` follows ``cluster_score``.
-        ``bound`` is the bound on false selections at a threshold equal to that score. It is
+        ``bound`` is the bound on false selections at a threshold equal to the latter. It is
         infinite where there is none, and it is a guarantee only for a threshold chosen beforehand.
         A kept column has no cluster and no bound.
         """
         names, codes = self._fitted_clusters()
         bound = self._bound or ErrorBound(len(names), len(self.members_) // 2, self.assumption)
-        scores = cluster_frequencies(self.members_, codes)
-        bounds = {score: bound.at(self.q_, score) for score in set(scores)}
+        frequencies = cluster_frequencies(self.members_, codes)
+        bounds = {tau: bound.at(self.q_, tau) for tau in set(frequencies)}
         # KEPT is -1, and so picks the entry that is appended for it.
         columns = {
             "score": self.scores_,
             "selected": self.support_,
             "cluster": pd.Series([*names, None], dtype=object).to_numpy()[codes],
-            "cluster_score": np.append(scores, 1.0)[codes],
-            "bound": np.append([bounds[score] for score in scores], np.nan)[codes],
+            "cluster_score": np.append(frequencies, 1.0)[codes],
+            "bound": np.append([bounds[tau] for tau in frequencies], np.nan)[codes],
         }
         labels = pd.Index(schema_of(self).labels, name="variable", tupleize_cols=False)
         order = np.lexsort((-self.scores_, codes, -columns["cluster_score"]))

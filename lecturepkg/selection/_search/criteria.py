@@ -14,9 +14,9 @@ from .subset_kernels import COLLINEAR, triangular_factor, unexplained_by, unexpl
 SEARCHED_COLUMNS = Limit(
     2_000, "columns in a random subset search", "Use StabilitySelection or RandomLasso."
 )
-SCORED_COLUMNS = Limit(10_000, "columns in the subsets to score", "Screen the columns first.")
+SCORED_COLUMNS = Limit(10_000, "columns in the subsets to judge", "Screen the columns first.")
 
-# The Gram matrix cannot tell a smaller share of unexplained variance from 0.
+# The Gram matrix cannot tell a smaller fraction of unexplained variance from 0.
 _EXACT_FIT = 1e-12
 # Multiplications per compiled call, few enough for Ctrl-C to act promptly.
 _WORK_PER_CALL = 200_000_000
@@ -35,10 +35,10 @@ def information_criterion(rss: float, k: np.ndarray, n: int, criterion: str) -> 
 
 
 class Criterion:
-    """Turns the share of variance that a subset leaves unexplained into a score. Lower is better.
+    """Turns the fraction of variance that a subset leaves unexplained into its criterion.
 
-    With RSS = share * n * Var(y), ``information_criterion`` is n log(share), plus its value at
-    RSS = n, plus n log Var(y). Scores are relative to the empty subset's, which is ``baseline``,
+    With RSS = fraction * n * Var(y), ``information_criterion`` is n log(fraction), plus its value
+    at RSS = n, plus n log Var(y). Values are relative to the empty subset's, which is ``baseline``,
     so they have no units.
     """
 
@@ -47,7 +47,7 @@ class Criterion:
         self.n, self.p = n, p = columns.shape
         self.varies = columns.any(axis=0)
 
-        # n - 1 variables and an intercept fit any target, so such subsets score infinity.
+        # n - 1 variables and an intercept fit any target, so such subsets get infinity.
         k = np.arange(min(p + 1, n - 1))
         self._penalties = np.full(p + 1, np.inf)
         self._penalties[k] = information_criterion(n, k, n, criterion)
@@ -59,15 +59,15 @@ class Criterion:
         distinct = _distinct_rows(columns, enough=p + 2)
         self._chance_fit = (distinct - 1) / 2 if distinct < p + 2 else None
 
-    def _criterion(self, shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        scores = self.n * np.log(np.maximum(shares, _EXACT_FIT)) + self._penalties[sizes]
+    def _criterion(self, fractions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        criteria = self.n * np.log(np.maximum(fractions, _EXACT_FIT)) + self._penalties[sizes]
         if self._chance_fit is not None:
-            scores[(shares <= _EXACT_FIT) & (sizes > self._chance_fit)] = np.inf
-        return scores
+            criteria[(fractions <= _EXACT_FIT) & (sizes > self._chance_fit)] = np.inf
+        return criteria
 
 
 class SubsetScorer(Criterion):
-    """Scores subsets from the Gram matrix, at a cost that does not depend on the number of rows.
+    """Judges subsets from the Gram matrix, at a cost that does not depend on the number of rows.
 
     With ``among``, subsets may hold only those columns, and no others' products are formed.
     """
@@ -104,8 +104,8 @@ class SubsetScorer(Criterion):
             return self._criterion(unexplained_by(self.gram, subsets), sizes)
         batch = 1 + _WORK_PER_CALL // (self.p + int(sizes.max()) ** 3)
         starts = range(0, len(subsets), batch)
-        shares = [unexplained_by(self.gram, subsets[start : start + batch]) for start in starts]
-        return self._criterion(np.concatenate(shares), sizes)
+        fractions = [unexplained_by(self.gram, subsets[start : start + batch]) for start in starts]
+        return self._criterion(np.concatenate(fractions), sizes)
 
     def score_all(self) -> tuple[np.ndarray, np.ndarray]:
         """The criteria and sizes of all subsets; bit j of the position stands for variable j."""
@@ -114,7 +114,7 @@ class SubsetScorer(Criterion):
 
 
 class NeighbourScorer(Criterion):
-    """Scores the subsets one move away from a given one.
+    """Judges the subsets one move away from a given one.
 
     It forms only the Gram matrix's rows of variables that enter, so its cost is linear in p.
     """
@@ -138,14 +138,14 @@ class NeighbourScorer(Criterion):
         """The criterion of the subset, and after adding or dropping each variable.
 
         All come from one factorisation. If the subset has a redundant variable, dropping any other
-        scores infinity, so that the redundant one goes first.
+        gets infinity, so that the redundant one goes first.
         """
         inside = np.flatnonzero(subset)
         rows = self._gram_rows(inside)
         with_target = self._with_target[inside]
         gram = np.block([[rows[:, inside], with_target[:, None]], [with_target, 1.0]])
         factor = triangular_factor(np.ascontiguousarray(gram), np.arange(len(gram)))
-        share = factor[-1, -1]
+        fraction = factor[-1, -1]
         needed = np.flatnonzero(factor.diagonal()[:-1])
         basis = inside[needed]
         triangle = factor[np.ix_(needed, needed)]
@@ -156,14 +156,14 @@ class NeighbourScorer(Criterion):
         projected_target = inverse.T @ with_target[needed]
         variance = self.varies - (projections**2).sum(axis=0)
         covariance = self._with_target - projected_target @ projections
-        shares = share - covariance**2 / np.where(variance > COLLINEAR, variance, np.inf)
-        shares[inside] = share
+        fractions = fraction - covariance**2 / np.where(variance > COLLINEAR, variance, np.inf)
+        fractions[inside] = fraction
         if len(basis) < len(inside):
-            shares[basis] = np.inf
+            fractions[basis] = np.inf
         else:
-            shares[basis] += (inverse @ projected_target) ** 2 / (inverse**2).sum(axis=1)
-        own = self._criterion(np.array([share]), np.array([len(inside)]))[0]
-        return own, self._criterion(shares, len(inside) + np.where(subset, -1, 1))
+            fractions[basis] += (inverse @ projected_target) ** 2 / (inverse**2).sum(axis=1)
+        own = self._criterion(np.array([fraction]), np.array([len(inside)]))[0]
+        return own, self._criterion(fractions, len(inside) + np.where(subset, -1, 1))
 
     def _gram_rows(self, variables: np.ndarray) -> np.ndarray:
         if new := [j for j in variables.tolist() if j not in self._rows]:

@@ -20,13 +20,13 @@ from .criteria import SEARCHED_COLUMNS, SubsetScorer
 
 GENERATIONS = Limit(100_000, "generations", "The method needs them to be few: use 'auto'.")
 
-_SHARE_ON_AT_FIRST = 0.35
+_CHANCE_ON_AT_FIRST = 0.35
 # Fewer subsets than this leave selection too weak to keep up with mutation.
 _SMALLEST_POPULATION = 10
 _PILOTS = 5
 # A population has converged when its entropy, averaged over a window, is under this many bits.
 _CONVERGED, _WINDOW, _MOST_GENERATIONS = 0.05, 6, 200
-# A score's standard error is at most 1 / (2 sqrt(B)); this is 1.645 of them, times sqrt(B).
+# A frequency's standard error is at most 1 / (2 sqrt(B)); this is 1.645 of them, times sqrt(B).
 _CLEAR_GAP = 0.8225
 
 
@@ -35,8 +35,8 @@ class ParallelGeneticSelector(SelectionEnsemble):
 
     A universe evolves a population of :math:`p` subsets (at least 10) towards a low
     :math:`\mathrm{RSS} / (1 - (k + 1) / n)^2`, for :math:`k` variables. Its row of the table is
-    the share of its last generation that contains each variable. The variables above the largest
-    gap in the sorted mean scores are selected, so some variable is selected even if none matters,
+    the proportion of its last generation that contains each variable. The variables above the
+    largest gap in the sorted means are selected, so some variable is selected even if none matters,
     and strong variables can hide weak ones. The method is Zhu and Chipman's; see
     :doc:`/book/07_search_ensembles`.
 
@@ -61,7 +61,7 @@ class ParallelGeneticSelector(SelectionEnsemble):
     members_ : ndarray of shape (B, p)
         The table.
     scores_ : ndarray of shape (p,)
-        Its column means. A constant column scores 0.
+        The selection frequencies, or column means. A constant column has 0.
     n_generations_ : int
         The number used.
     threshold_, gap_ : float
@@ -111,13 +111,13 @@ class ParallelGeneticSelector(SelectionEnsemble):
         shared = scorer, self.n_generations_
         table = np.array(self._run(_universe, seeds[_PILOTS:], *shared, label="universes"))
         self._set_members(table[:, scorer.first_copy])
-        self._cut_at_largest_gap(self.scores_[scorer.candidates])
+        self._select_above_largest_gap(self.scores_[scorer.candidates])
         return self
 
-    def _cut_at_largest_gap(self, scores: np.ndarray) -> None:
-        levels = np.sort(scores)
+    def _select_above_largest_gap(self, frequencies: np.ndarray) -> None:
+        levels = np.sort(frequencies)
         if len(levels) < 2 or levels[0] == levels[-1]:
-            # With no gap between scores, the choice is all or none.
+            # With no gap between frequencies, the choice is all or none.
             levels = np.r_[0.0, levels[:1], 1.0]
         below = np.diff(levels).argmax()
         self.gap_ = float(levels[below + 1] - levels[below])
@@ -125,26 +125,26 @@ class ParallelGeneticSelector(SelectionEnsemble):
         self.support_ = self.scores_ > self.threshold_
         if self.gap_ < (clear := _CLEAR_GAP / np.sqrt(self.n_universes)):
             warn(
-                f"The largest gap in the scores is {self.gap_:.3f}, under the {clear:.3f} that "
+                f"The largest gap in scores_ is {self.gap_:.3f}, under the {clear:.3f} that "
                 "chance can make. Read scores_ as a ranking, or raise n_universes.",
                 ConvergenceWarning,
             )
 
 
 def _evolve(seed: int, scorer: SubsetScorer) -> Iterator[np.ndarray]:
-    """After each generation, the share of the population that contains each variable."""
+    """After each generation, the proportion of the population that contains each variable."""
     rng = np.random.default_rng(seed)
     p, size = scorer.p, max(scorer.p, _SMALLEST_POPULATION)
     half = (size + 1) // 2
-    population = (rng.random((2 * half, p)) < _SHARE_ON_AT_FIRST) & scorer.candidates
+    population = (rng.random((2 * half, p)) < _CHANCE_ON_AT_FIRST) & scorer.candidates
     fitness, bits = scorer.score(population), np.arange(p)
     while True:
         best = fitness.argsort(kind="stable")[:half]
         survivors = population[best]
         # The last draw is below p, and so names a bit to flip, with probability 1 / size.
         ranges = np.array([[half], [half], [p - 1], [p * size]])
-        mothers, fathers, cuts, flips = (rng.random((4, half)) * ranges).astype(np.intp)
-        children = np.where(bits <= cuts[:, None], survivors[mothers], survivors[fathers])
+        mothers, fathers, points, flips = (rng.random((4, half)) * ranges).astype(np.intp)
+        children = np.where(bits <= points[:, None], survivors[mothers], survivors[fathers])
         children ^= (bits == flips[:, None]) & scorer.candidates
         population = np.concatenate([survivors, children])
         yield population.sum(axis=0) / len(population)
@@ -157,8 +157,8 @@ def _universe(seed: int, scorer: SubsetScorer, n_generations: int) -> np.ndarray
 
 def _time_to_converge(seed: int, scorer: SubsetScorer) -> int:
     entropies = []
-    for shares in islice(_evolve(seed, scorer), _MOST_GENERATIONS):
-        entropies.append((entr(shares) + entr(1 - shares)).mean() / np.log(2))
+    for proportions in islice(_evolve(seed, scorer), _MOST_GENERATIONS):
+        entropies.append((entr(proportions) + entr(1 - proportions)).mean() / np.log(2))
         if len(entropies) >= _WINDOW and sum(entropies[-_WINDOW:]) < _WINDOW * _CONVERGED:
             break
     return len(entropies)

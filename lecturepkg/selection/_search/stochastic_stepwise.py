@@ -27,7 +27,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
     With :math:`d` variables outside the model, a forward step draws a size :math:`g` up to
     :math:`d / 2`, tries :math:`\binom{d}{g}^{1 / \kappa}` random groups of that size (at most
     1,000), and adds the best if that lowers the criterion. A backward step drops a group likewise.
-    A path starts empty and ends when both fail. Variables that score above the mean score are
+    A path starts empty and ends when both fail. Variables with more than the mean frequency are
     selected, so some are selected even if none matters. The method is Xin and Zhu's; see
     :doc:`/book/07_search_ensembles`.
 
@@ -55,9 +55,9 @@ class StochasticStepwiseSelector(SelectionEnsemble):
     members_ : ndarray of shape (B, p)
         1 where a path ended with a variable.
     scores_ : ndarray of shape (p,)
-        The column means. A constant column scores 0.
+        The selection frequencies, or column means. A constant column has 0.
     threshold_ : float
-        The mean score of the columns that vary.
+        The mean frequency of the columns that vary.
     kappa_ : float
         The value used.
     diversity_ : float
@@ -111,7 +111,7 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         self._set_members(np.array(ends)[:, scorer.first_copy])
         self.diversity_ = _diversity(ends)
         self.strength_ = float(1 - np.exp(scorer.score(np.array(ends)) / scorer.n).mean())
-        self._cut_at_mean(self.scores_[scorer.candidates])
+        self._select_above_mean(self.scores_[scorer.candidates])
         return self
 
     def _most_diverse_kappa(self, scorer: SubsetScorer, seeds: list[int]) -> float:
@@ -122,9 +122,9 @@ class StochasticStepwiseSelector(SelectionEnsemble):
         pilots = (self._run(_path, seeds, scorer, kappa, label="pilots") for kappa in kappas)
         return kappas[np.argmax([_diversity(ends) for ends in pilots])]
 
-    def _cut_at_mean(self, scores: np.ndarray) -> None:
-        # If all scores are equal, none is above their mean; a majority of the paths then decides.
-        self.threshold_ = float(scores.mean()) if len(np.unique(scores)) > 1 else 0.5
+    def _select_above_mean(self, frequencies: np.ndarray) -> None:
+        # If all are equal, none is above their mean; a majority of the paths then decides.
+        self.threshold_ = float(frequencies.mean()) if len(np.unique(frequencies)) > 1 else 0.5
         self.support_ = self.scores_ > self.threshold_
 
 
@@ -139,7 +139,7 @@ def _log_choose(d: int, g: int) -> float:
 def _path(seed: int, scorer: SubsetScorer, kappa: float) -> np.ndarray:
     """The subset in which one search ends."""
     rng = np.random.default_rng(seed)
-    subset, score, moved = np.zeros(scorer.p, bool), 0.0, True
+    subset, current, moved = np.zeros(scorer.p, bool), 0.0, True
     while moved:
         moved = False
         for forward in (True, False):
@@ -149,7 +149,7 @@ def _path(seed: int, scorer: SubsetScorer, kappa: float) -> np.ndarray:
             size = 1 + int(rng.random() * max(1, round(d / 2)))
             count = round(math.exp(min(_log_choose(d, size) / kappa, math.log(_MOST_GROUPS))))
             candidates = with_groups_flipped(subset, pool, rng.random((count, size)))
-            scores = scorer.score(candidates)
-            if scores[best := scores.argmin()] < score:
-                subset, score, moved = candidates[best].copy(), scores[best], True
+            criteria = scorer.score(candidates)
+            if criteria[best := criteria.argmin()] < current:
+                subset, current, moved = candidates[best].copy(), criteria[best], True
     return subset

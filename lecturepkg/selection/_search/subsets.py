@@ -14,7 +14,7 @@ from .criteria import SCORED_COLUMNS, NeighbourScorer, SubsetScorer
 
 ALL_SUBSETS_COLUMNS = Limit(20, "columns in all_subsets", "Use stepwise or one of the ensembles.")
 
-# Scores that agree to this many decimals per row are tied, and earlier columns win.
+# Criteria that agree to this many decimals per row are tied, and earlier columns win.
 _DECIMALS = 9
 
 
@@ -23,7 +23,7 @@ def score_subsets(X: Table, y: Targets, subsets: Table, *, criterion: str = "aic
 
     RSS is that of least squares on the :math:`k` variables and an intercept. This is R's
     ``extractAIC``, except that a collinear variable, which explains nothing more, still counts in
-    :math:`k`. A subset that would fit any target (:math:`k \ge n - 1`) scores infinity. So does an
+    :math:`k`. A subset that would fit any target (:math:`k \ge n - 1`) gets infinity. So does an
     exact fit with :math:`k \ge n / 2` when :math:`p \ge n - 1`. RSS is resolved down to
     :math:`10^{-12}` of the total sum of squares. See :doc:`/book/07_search_ensembles`.
 
@@ -64,7 +64,7 @@ def score_subsets(X: Table, y: Targets, subsets: Table, *, criterion: str = "aic
 
 
 def all_subsets(X: Table, y: Targets, *, criterion: str = "aic") -> pd.DataFrame:
-    """Score all :math:`2^p` subsets of at most 20 columns, as :func:`score_subsets` does.
+    """The criterion of all :math:`2^p` subsets of at most 20 columns; see :func:`score_subsets`.
 
     See :doc:`/book/07_search_ensembles`.
 
@@ -72,7 +72,7 @@ def all_subsets(X: Table, y: Targets, *, criterion: str = "aic") -> pd.DataFrame
     -------
     DataFrame
         A row per subset, best first: ``variables`` (a tuple of column names, or of x0, x1, ...
-        for an array), ``size`` and ``score``.
+        for an array), ``size`` and ``score``, which is the criterion.
 
     Examples
     --------
@@ -85,14 +85,14 @@ def all_subsets(X: Table, y: Targets, *, criterion: str = "aic") -> pd.DataFrame
     matrix = _read(X, y)
     p = ALL_SUBSETS_COLUMNS.check(matrix.shape[1], "X")
     scorer = SubsetScorer(matrix, y, criterion)
-    scores, sizes = scorer.score_all()
+    criteria, sizes = scorer.score_all()
     subsets: list[tuple[Hashable, ...]] = [()]
     for name in column_names(X, p):
         last = (name,)
         subsets += [subset + last for subset in subsets]
-    order = np.argsort(np.round(scores / scorer.n, _DECIMALS), kind="stable")
+    order = np.argsort(np.round(criteria / scorer.n, _DECIMALS), kind="stable")
     variables = np.fromiter(subsets, object, len(subsets))[order]
-    return _table(variables, sizes[order], scorer.baseline + scores[order], criterion)
+    return _table(variables, sizes[order], scorer.baseline + criteria[order], criterion)
 
 
 def stepwise(
@@ -140,10 +140,12 @@ def stepwise(
     if start == "full":
         SCORED_COLUMNS.check(matrix.shape[1], "start='full'")
     scorer = NeighbourScorer(matrix, y, criterion)
-    subsets, scores = _descend(scorer, np.full(scorer.p, start == "full"), direction)
+    subsets, criteria = _descend(scorer, np.full(scorer.p, start == "full"), direction)
     names = column_names(X, scorer.p)
     variables = [tuple(compress(names, subset)) for subset in subsets]
-    return _table(variables, np.sum(subsets, axis=1), scorer.baseline + np.array(scores), criterion)
+    return _table(
+        variables, np.sum(subsets, axis=1), scorer.baseline + np.array(criteria), criterion
+    )
 
 
 def _read(X: Table, y: Targets) -> np.ndarray:
@@ -161,32 +163,32 @@ def _descend(
     )
     if subset.sum() >= scorer.n - 1:
         raise ValueError(refusal)
-    score, neighbours = scorer.score_around(subset)
-    if np.isinf(score):
+    own, neighbours = scorer.score_around(subset)
+    if np.isinf(own):
         raise ValueError(refusal)
     scorer.warn_if_wide()
     subsets = [subset]
-    scores = [score]
+    criteria = [own]
     while True:
         allowed = {"both": np.ones_like(subset), "forward": ~subset, "backward": subset}[direction]
         # Ties go to the first candidate: add the earliest column, or drop the latest.
         moves = np.r_[np.flatnonzero(allowed & ~subset), np.flatnonzero(allowed & subset)[::-1]]
         found = neighbours[moves]
-        gains = np.round((scores[-1] - found) / scorer.n, _DECIMALS)
+        gains = np.round((criteria[-1] - found) / scorer.n, _DECIMALS)
         if not (gains > 0).any():
-            return subsets, scores
+            return subsets, criteria
         subset = subset ^ (np.arange(scorer.p) == moves[gains.argmax()])
         subsets.append(subset)
-        scores.append(found[gains.argmax()])
+        criteria.append(found[gains.argmax()])
         _, neighbours = scorer.score_around(subset)
 
 
 def _table(
     variables: np.ndarray | list[tuple[Hashable, ...]],
     sizes: np.ndarray,
-    scores: np.ndarray,
+    criteria: np.ndarray,
     criterion: str,
 ) -> pd.DataFrame:
-    table = pd.DataFrame({"variables": variables, "size": sizes, "score": scores}, copy=False)
+    table = pd.DataFrame({"variables": variables, "size": sizes, "score": criteria}, copy=False)
     table.attrs["criterion"] = criterion
     return table
