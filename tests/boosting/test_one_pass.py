@@ -51,3 +51,14 @@ def test_a_fit_is_the_same_by_either_way_and_with_any_threads():
     for model in quick[1:]:
         assert_array_equal(model.decision_function(X), quick[0].decision_function(X))
         assert_array_equal(model.train_loss_, quick[0].train_loss_)
+
+
+def test_a_wide_table_fits_as_it_does_without_its_repeated_columns():
+    rng = np.random.default_rng(0)
+    words = (rng.random((60, 30)) < 0.1) * rng.integers(1, 3, size=(60, 30))
+    y = words[:, :9].sum(axis=1) + rng.normal(size=60) > 1
+    narrow = GradientBoostingClassifier(n_estimators=10).fit(words, y)
+    wide = GradientBoostingClassifier(n_estimators=10).fit(np.tile(words, 3), y)
+    for first, second in zip(narrow.estimators_, wide.estimators_, strict=True):
+        assert_array_equal(first.tree_.feature, second.tree_.feature)
+    assert_allclose(wide.train_loss_, narrow.train_loss_)

@@ -114,7 +114,7 @@ def bin_data(
         highest=highest,
         categorical=is_categorical,
         commonest=commonest,
-        uncommon=_uncommon_bits(by_feature, commonest),
+        uncommon=np.empty((0, n_rows), dtype=np.uint64),
     )
     return Binned(*map(read_only, arrays))
 
@@ -202,7 +202,7 @@ def _with_codes(
     return Column(bin_codes(column, np.append(highest[:-1], np.inf)), lowest, highest, commonest)
 
 
-def _uncommon_bits(by_feature: np.ndarray, commonest: np.ndarray) -> np.ndarray:
+def uncommon_bits(by_feature: np.ndarray, commonest: np.ndarray) -> np.ndarray:
     """``Binned.uncommon``. It is left empty unless most features are mostly constant."""
     n_features, n_rows = by_feature.shape
     if 2 * np.count_nonzero(commonest != NONE) <= n_features:

@@ -22,15 +22,18 @@ _SHARED_BINS = 2048
 _SHARED_ENTRIES = 100_000
 
 
-def make_blocks(data: Binned, n_threads: int) -> Blocks:
+def make_blocks(data: Binned, n_threads: int, *, in_order: bool = False) -> Blocks:
     """Row blocks, at most one for each thread, and then the column blocks.
 
     Every cell adds its rows in their own order, so the number of blocks changes no result.
+    ``in_order`` says that every node tries all the features, in the order of the columns.
     """
-    n_rows = data.by_feature.shape[1]
+    n_features, n_rows = data.by_feature.shape
     n_bins = np.diff(data.offsets)
     # A constant feature cannot be split, and is in no block.
     varies = data.by_feature.min(axis=1) < data.by_feature.max(axis=1)
+    if in_order and n_features > n_rows:
+        varies[_repeated(data, np.flatnonzero(varies))] = False
     listed = varies & (data.commonest != NONE)
     dense = varies & ~listed & (n_bins <= _FEW_BINS)
     if np.count_nonzero(varies & ~listed & ~dense) < _COLUMNS_PER_BLOCK:
@@ -53,6 +56,22 @@ def make_blocks(data: Binned, n_threads: int) -> Blocks:
     features = np.concatenate([in_columns[:0], *groups], dtype=np.int64)
     starts = np.cumsum([0, *map(len, groups)], dtype=np.int64)
     return Blocks(*map(read_only, (features, starts, row_starts, bins)))
+
+
+def _repeated(data: Binned, features: np.ndarray) -> list[int]:
+    """The features whose codes equal an earlier one's, as those of rare words often do.
+
+    Their splits tie with the earlier one's, which wins. So they need no search.
+    """
+    first: dict[int, int] = {}
+    repeated = []
+    for j in features.tolist():
+        codes = data.by_feature[j].tobytes()
+        key = codes, data.offsets[j + 1] - data.offsets[j], data.categorical[j]
+        earlier = first.setdefault(hash(key), j)
+        if earlier != j and data.by_feature[earlier].tobytes() == codes:
+            repeated.append(j)
+    return repeated
 
 
 def no_blocks(data: Binned) -> Blocks:

@@ -10,9 +10,10 @@ from sklearn.base import is_classifier
 from ..._base.parameters import check_choice, check_integer, check_optional_integer, check_real
 from ..._base.storing import Estimator
 from ..._base.types import Matrix
+from ..._runtime.compiling import read_only
 from ..._runtime.threads import ThreadTeam
 from ..._tables import MOST_COPIES, schema_of, share_schema
-from ._binning import bin_data
+from ._binning import bin_data, uncommon_bits
 from ._blocks import make_blocks, no_blocks
 from ._grower import Grower
 from ._stump_search import FoundStump
@@ -80,9 +81,9 @@ class TreeFactory:
         # A shallow tree has so few nodes that even the small ones can be stored.
         depth = min(max_depth or n_rows, 30)
         n_searched = min(2**depth - 1, 2 * (max_leaves or n_rows))
+        in_order = for_boosting and n_draws == n_features
         stores_all = bool(
-            for_boosting
-            and n_draws == n_features
+            in_order
             and n_searched * n_bins.sum()
             <= max(_FEW_STORED_BINS, _SHARE_OF_VALUES * depth * n_rows * n_features)
             and (n_searched // 2 + 2) * 8 * n_floats <= _STORE_BYTES
@@ -90,6 +91,9 @@ class TreeFactory:
         if stores_all:
             n_slots = n_searched // 2 + 2
             min_stored_rows = 0
+        else:
+            bits = uncommon_bits(self.data.by_feature, self.data.commonest)
+            self.data = self.data._replace(uncommon=read_only(bits))
         copies = len(self.data.by_row) > 4 * _COMPACT_ROWS and not max_leaves and not stores_all
         self.rules = Rules(
             max_depth=min(max_depth or n_rows, n_rows),
@@ -111,7 +115,10 @@ class TreeFactory:
             compact_rows=_COMPACT_ROWS if copies else 0,
             max_effort=_EFFORT_PER_CALL,
         )
-        self.blocks = make_blocks(self.data, team.size) if n_slots else no_blocks(self.data)
+        if n_slots:
+            self.blocks = make_blocks(self.data, team.size, in_order=in_order)
+        else:
+            self.blocks = no_blocks(self.data)
 
     @property
     def draws_features(self) -> bool:

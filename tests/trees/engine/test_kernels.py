@@ -25,7 +25,7 @@ from lecturepkg.trees.engine import (
     leaves_of,
     split_gain,
 )
-from lecturepkg.trees.engine._binning import _uncommon_bits
+from lecturepkg.trees.engine._binning import uncommon_bits
 from lecturepkg.trees.engine._nodes import sum_rows
 from lecturepkg.trees.engine._noise import noise_by_subtraction, noise_sums, sums_in_parent
 from lecturepkg.trees.engine._partition import move_left_rows
@@ -99,7 +99,7 @@ def test_the_marked_features_are_those_that_leave_their_commonest_bin(seed):
     codes = (rng.random((70, 30)) < 0.1).astype(np.uint8)
     rows = np.sort(rng.choice(30, 5, replace=False))
     marks = np.empty(2, np.uint64)
-    _histograms.mark_uncommon(rows, _uncommon_bits(codes, np.zeros(70, int)), marks)
+    _histograms.mark_uncommon(rows, uncommon_bits(codes, np.zeros(70, int)), marks)
     assert [_histograms.is_marked(j, marks) for j in range(70)] == list(codes[:, rows].any(axis=1))
 
 
