@@ -23,13 +23,15 @@ the method.
 """
 # The page shows the rows whose tasks begin with these patterns.
 _HEADLINES = [
-    "Gradient boosting, 100 trees of depth 6, (adult|letter)",
-    "Random forest, 100 trees, (adult,|bikeshare)",
+    "Gradient boosting, 100 trees of depth 6, (adult,|lecture|flights by)",
+    "Gradient boosting, each library's defaults at depth 6, (adult \\||lecture|flights by)",
+    "Random forest, 100 trees, (adult,|bikeshare|flights by)",
     "AdaBoost, 200 stumps, spam",
     "Shapley values .* XGBoost, depth 6, adult",
     "90% intervals",
     "Stability selection, 200 × 5,000, q",
     "A market of 20 log players",
+    "Combining 20 forecasters",
     "Minimax regret",
 ]
 _LIBRARIES = ["numpy", "numba", "scipy", "scikit-learn", "lightgbm", "shap", "mapie", "cvxpy"]

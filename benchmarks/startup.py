@@ -56,7 +56,7 @@ def run() -> Iterator[Race]:
     for name in COMPILED:
         result = Race(f"First use of `{name}` in a process, on small data")
         with tempfile.TemporaryDirectory() as cache:
-            for stage, limit in [("compiling", 30), ("from the cache", 2)]:
+            for stage, limit in [("compiling", 15), ("from the cache", 2)]:
                 result.seconds[stage] = _in_a_new_process(name, cache)
                 result.at_most(f"seconds {stage}", result.seconds[stage], limit)
         yield result
