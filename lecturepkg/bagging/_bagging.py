@@ -70,7 +70,7 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
         Draw with replacement. Without it and without ``max_samples``, every member sees all rows.
     voting : "soft" or "hard"
         Soft votes average the members' own probabilities. Hard votes count one for each member's
-        class, as Breiman's do; their shares rank the rows, but are not probabilities.
+        class, as Breiman's do; the proportions rank the rows, but are not probabilities.
         Members that have no ``predict_proba`` always cast hard votes.
     class_weight : dict, "balanced" or None
         Multiplies each row's ``sample_weight`` by its class's weight. ``"balanced"`` makes the
@@ -95,7 +95,7 @@ class BaggingClassifier(VotingEnsemble, _Bagging):
     oob_score_ : float
         The accuracy of those votes, on the rows that have any; NaN if none has.
     oob_coverage_ : float
-        The share of the weight in rows that have any. Below 1, ``fit`` warns.
+        The fraction of the weight in rows that have any. Below 1, ``fit`` warns.
     oob_class_coverage_ : ndarray of shape (K,)
         The same within each class.
 
@@ -158,7 +158,7 @@ class BaggingRegressor(AveragingEnsemble, _Bagging):
     oob_score_ : float
         :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have.
     oob_coverage_ : float
-        The share of the weight in rows that have one. Below 1, ``fit`` warns.
+        The fraction of the weight in rows that have one. Below 1, ``fit`` warns.
 
     Examples
     --------

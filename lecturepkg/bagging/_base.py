@@ -105,7 +105,11 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """The mean of the members' importances, if they have them, scaled to sum to 1."""
+        """The mean of the members' importances, if they have them, scaled to sum to 1.
+
+        For trees this is the impurity importance. It is measured on the training rows, and favours
+        columns with many values even if they are noise: see :doc:`/book/05_feature_margins`.
+        """
         check_is_fitted(self)
         self._check_members()
         # A member whose sample had one class uses no feature.
@@ -177,13 +181,13 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
                 n_members[rows] += 1
         means = (tally.T / np.where(n_members > 0, n_members, np.nan)).T
         weights = weights / weights.max()
-        scored = (n_members > 0) & (weights > 0)
-        self.oob_coverage_ = float((weights * scored).sum() / weights.sum())
-        self._keep_out_of_bag(means, targets, weights, scored)
-        self.oob_score_ = self._score(means[scored], targets[scored], weights[scored])
-        if scored.sum() < np.count_nonzero(weights):
+        covered = (n_members > 0) & (weights > 0)
+        self.oob_coverage_ = float((weights * covered).sum() / weights.sum())
+        self._keep_out_of_bag(means, targets, weights, covered)
+        self.oob_score_ = self._score(means[covered], targets[covered], weights[covered])
+        if covered.sum() < np.count_nonzero(weights):
             warn(
-                f"Only {scored.sum()} of {np.count_nonzero(weights)} rows were left out by some "
+                f"Only {covered.sum()} of {np.count_nonzero(weights)} rows were left out by some "
                 f"member (oob_coverage_ = {self.oob_coverage_:.3g}, by weight)."
                 f"{self._least_covered()} The others' out-of-bag predictions are NaN, and "
                 "oob_score_ ignores them. Raise n_estimators."
@@ -218,9 +222,9 @@ class BootstrapEnsemble(TreeEnsemble, ABC):
 
     @abstractmethod
     def _keep_out_of_bag(
-        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, scored: np.ndarray
+        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, covered: np.ndarray
     ) -> None:
-        """Store the out-of-bag means, which the rows ``scored`` have, under their public name."""
+        """Store the out-of-bag means, which the rows ``covered`` have, under their public name."""
 
     @abstractmethod
     def _score(self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:

@@ -63,8 +63,10 @@ class Design(NamedTuple):
         whole = cls(len(weights), chances, 0, bootstrap, copies)
         if isinstance(max_samples, Integral):
             return whole._replace(size=check_integer("max_samples", max_samples, 1, whole.n_copies))
-        share = 1.0 if max_samples is None else check_real("max_samples", max_samples, 0, 1, "(]")
-        return whole._replace(size=max(1, round(share * whole._full_size(sample_weight))))
+        fraction = (
+            1.0 if max_samples is None else check_real("max_samples", max_samples, 0, 1, "(]")
+        )
+        return whole._replace(size=max(1, round(fraction * whole._full_size(sample_weight))))
 
     @property
     def possible(self) -> np.ndarray:

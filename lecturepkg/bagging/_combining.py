@@ -38,7 +38,7 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
         return self.classes_[winners]
 
     def predict_proba(self, X: Table) -> np.ndarray:
-        """The members' mean probabilities or, if votes are hard, each class's share: (n, K)."""
+        """The members' mean probabilities, or each class's proportion of hard votes: (n, K)."""
         return self._mean_output(self._read(X))
 
     def _check_options(self) -> None:
@@ -82,13 +82,13 @@ class VotingEnsemble(ClassifierMixin, BootstrapEnsemble):
             count_votes(tally, np.arange(len(outputs)) if rows is None else rows, outputs)
 
     def _keep_out_of_bag(
-        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, scored: np.ndarray
+        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, covered: np.ndarray
     ) -> None:
         self.oob_decision_function_ = means
         total = np.bincount(targets, weights)
         # A class of no weight has no coverage.
         total[total == 0] = np.nan
-        self.oob_class_coverage_ = np.bincount(targets, weights * scored) / total
+        self.oob_class_coverage_ = np.bincount(targets, weights * covered) / total
 
     def _least_covered(self) -> str:
         k = np.nanargmin(self.oob_class_coverage_)
@@ -125,7 +125,7 @@ class AveragingEnsemble(RegressorMixin, BootstrapEnsemble):
         tally[slice(None) if rows is None else rows] += outputs
 
     def _keep_out_of_bag(
-        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, scored: np.ndarray
+        self, means: np.ndarray, targets: np.ndarray, weights: np.ndarray, covered: np.ndarray
     ) -> None:
         self.oob_prediction_ = means
 

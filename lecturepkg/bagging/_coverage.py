@@ -14,21 +14,21 @@ _MOST_BIAS = 0.02
 
 
 def require_fair_coverage(design: Design, weights: np.ndarray, n_members: int) -> None:
-    """Refuse an out-of-bag score that would be taken over no rows, or unrepresentative ones."""
+    """Refuse an out-of-bag estimate that would be taken over no rows, or unrepresentative ones."""
     if not design.bootstrap and design.size == design.n_copies:
         raise ValueError(
             "oob_score needs rows that members leave out. Use bootstrap=True or max_samples."
         )
     if design.chances is None and design.copies is None:
         return
-    shares = weights / weights.max()
-    shares /= shares.sum()
+    fractions = weights / weights.max()
+    fractions /= fractions.sum()
     ever_out = 1 - (1 - design.chances_out_of_bag()) ** n_members
-    covered = shares * ever_out
+    covered = fractions * ever_out
     # The total variation distance bounds the bias of an accuracy on the covered rows alone.
     if (
-        ever_out[shares > 0].sum() >= 1
-        and np.abs(shares - covered / covered.sum()).sum() / 2 <= _MOST_BIAS
+        ever_out[fractions > 0].sum() >= 1
+        and np.abs(fractions - covered / covered.sum()).sum() / 2 <= _MOST_BIAS
     ):
         return
     remedy = "Use cross-validation or a larger n_estimators"

@@ -23,7 +23,7 @@ class RandomForestClassifier(VotingEnsemble):
     r"""The mean probability :math:`\frac{1}{B} \sum_b p_b(k \mid x)` of randomised trees.
 
     Each tree grows on a bootstrap sample, and each of its nodes takes the best split among a few
-    inputs drawn at random. The leaves' class shares are averaged, as in scikit-learn; with
+    inputs drawn at random. The leaves' class proportions are averaged, as in scikit-learn; with
     ``voting="hard"`` each tree casts one vote, as in Breiman's definition. Categories, missing
     values and sparse matrices are accepted. Derived in
     :doc:`/book/02_bagging_and_forests` and :doc:`/book/03_breimans_theorem`.
@@ -51,7 +51,7 @@ class RandomForestClassifier(VotingEnsemble):
         Draw with replacement. Without it and without ``max_samples``, every member sees all rows.
     voting : "soft" or "hard"
         Soft votes average the members' own probabilities. Hard votes count one for each member's
-        class, as Breiman's do; their shares rank the rows, but are not probabilities.
+        class, as Breiman's do; the proportions rank the rows, but are not probabilities.
     class_weight : dict, "balanced" or None
         Multiplies each row's ``sample_weight`` by its class's weight. ``"balanced"`` makes the
         classes equally heavy, so that a bootstrap draws them equally often.
@@ -75,7 +75,7 @@ class RandomForestClassifier(VotingEnsemble):
     oob_score_ : float
         The accuracy of those votes, on the rows that have any; NaN if none has.
     oob_coverage_ : float
-        The share of the weight in rows that have any. Below 1, ``fit`` warns.
+        The fraction of the weight in rows that have any. Below 1, ``fit`` warns.
     oob_class_coverage_ : ndarray of shape (K,)
         The same within each class.
 
@@ -144,7 +144,7 @@ class RandomForestRegressor(AveragingEnsemble):
     oob_score_ : float
         :math:`R^2` on the rows that have such a prediction. NaN if fewer than two have.
     oob_coverage_ : float
-        The share of the weight in rows that have one. Below 1, ``fit`` warns.
+        The fraction of the weight in rows that have one. Below 1, ``fit`` warns.
 
     Examples
     --------

@@ -26,13 +26,13 @@ from ._bootstrap import Design
 _ROWS_PER_TASK = 100_000
 _TASKS_PER_WORKER = 4
 
-# Every node holds a share for each class. With many classes the trees come close to their largest
+# Every node holds a value for each class. With many classes the trees come close to their largest
 # possible size, so the memory that they would need is known beforehand.
 _MANY_CLASSES = 100
 _BOOTSTRAP_SHARE = 1 - 1 / math.e
 CLASS_SHARES = Limit(
     5_000_000_000,
-    "class shares (trees times nodes times classes)",
+    "class proportions (trees times nodes times classes)",
     "If y is an ID, choose another column. Else lower n_estimators or max_depth, or raise "
     "min_samples_leaf.",
 )

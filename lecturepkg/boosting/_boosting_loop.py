@@ -50,7 +50,7 @@ class Task(NamedTuple):
 
     weights: np.ndarray
     y: np.ndarray  # coded as the loss takes it
-    strata: np.ndarray  # early stopping holds out the same share of each
+    strata: np.ndarray  # early stopping holds out the same fraction of each
     loss: Loss
     class_weights: np.ndarray  # the factor on each class's weights; empty for regression
 

@@ -71,7 +71,7 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         Trees: how many inputs each node draws at random: a count, a fraction of p, a function of
         p, or all.
     subsample : float
-        The share of rows that each round draws, without replacement.
+        The fraction of rows that each round draws, without replacement.
     l2_regularization : float or "auto"
         Trees: a penalty :math:`\lambda` on squared leaf values. It enters the choice of splits
         and multiplies a leaf's value by :math:`W / (W + \lambda)`, where :math:`W` is the leaf's
@@ -90,10 +90,10 @@ class GradientBoostingRegressor(RegressorMixin, BaseGradientBoosting):
         Stop after this many rounds that do not lower the loss on held-out rows, and keep the rounds
         up to the one of least loss. Those rows are ``fit``'s ``X_val``, or else drawn at random.
     validation_fraction : float
-        The share of rows drawn for that. They are not used for fitting. Where ``sample_weight``
+        The fraction of rows drawn for that. They are not used for fitting. Where ``sample_weight``
         holds counts, this and ``subsample`` draw each counted row separately.
     tol : float
-        The least fall in mean held-out loss that counts, as a share of its starting value.
+        The least fall in mean held-out loss that counts, as a fraction of its starting value.
     random_state : int, optional
         Seeds the subsamples, the inputs drawn, the held-out rows and ``estimator``.
     n_jobs : int, optional

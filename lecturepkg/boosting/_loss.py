@@ -85,8 +85,10 @@ class Loss(Storable, ABC):
         if size == 0:
             return 0.0
         unit = direction / size
-        pull = (unit.T * (weights / weights.max())).T
-        step = minimise(lambda step: float((self.gradient(y, score + step * unit) * pull).sum()))
+        weighted = (unit.T * (weights / weights.max())).T
+        step = minimise(
+            lambda step: float((self.gradient(y, score + step * unit) * weighted).sum())
+        )
         # If the direction is so small that the step length overflows, do not move.
         return step / size if np.isfinite(step / size) else 0.0
 
@@ -110,9 +112,9 @@ class Loss(Storable, ABC):
         return _LEAST_CURVATURE
 
     def _default_penalty(self, y: np.ndarray, start: np.ndarray, weights: np.ndarray) -> float:
-        """The default lambda for rows of weight 1: an average row's curvature at the start."""
-        curvatures = np.reshape(self.hessian(y, start), (len(y), -1)).mean(axis=1)
-        return max(0.0, float(np.average(curvatures, weights=weights)))
+        """The default lambda for rows of weight 1: an average row's Hessian at the start."""
+        hessians = np.reshape(self.hessian(y, start), (len(y), -1)).mean(axis=1)
+        return max(0.0, float(np.average(hessians, weights=weights)))
 
     def _leaf_rule(
         self,
@@ -122,7 +124,7 @@ class Loss(Storable, ABC):
         residuals: np.ndarray,
         floor: float,
     ) -> LeafRule:
-        """How one round sets the leaves of its trees. ``floor`` is for a leaf's curvature."""
+        """How one round sets the leaves of its trees. ``floor`` is a leaf's least Hessian."""
         return partial(self._leaf_values, y, score, weights)
 
     def _leaf_values(

@@ -13,13 +13,13 @@ class ClassificationLoss(Loss):
     """A built-in loss whose scores are log-odds."""
 
     def best_constant(self, y: Array, weights: Array) -> float | Array:
-        """The log-odds of the second class, or the logarithms of K classes' shares."""
+        """The log-odds of the second class, or the logarithms of K classes' proportions."""
         if y.ndim == 1:
             return float(np.log(weights[y > 0].sum()) - np.log(weights[y < 0].sum()))
         return np.log((y.T * weights).sum(axis=1)) - np.log(weights.sum())
 
     def _default_penalty(self, y: Array, start: Array, weights: Array) -> float:
-        # A rare class has next to no curvature, and that is where the penalty is needed most.
+        # A rare class has a Hessian near 0, and that is where the penalty is needed most.
         return 1.0
 
     def _leaf_rule(
@@ -29,9 +29,9 @@ class ClassificationLoss(Loss):
         hessians = self.hessian(y, score).reshape(len(y), -1).T
 
         def newton_steps(leaves: Array, n_nodes: int, k: int) -> Array:
-            pull = np.bincount(leaves, weights * residuals[k], n_nodes)
-            curvature = np.bincount(leaves, weights * hessians[k], n_nodes)
-            return newton_damping(score) * pull / np.maximum(curvature, floor)
+            R = np.bincount(leaves, weights * residuals[k], n_nodes)
+            C = np.bincount(leaves, weights * hessians[k], n_nodes)
+            return newton_damping(score) * R / np.maximum(C, floor)
 
         return newton_steps
 

@@ -55,8 +55,8 @@ class SquaredLoss(RegressionLoss):
         size = np.abs(direction).max()
         if size == 0:
             return 0.0
-        pull = weights * (direction / size)
-        return float((pull * (y - score)).sum() / (pull * direction).sum())
+        weighted = weights * (direction / size)
+        return float((weighted * (y - score)).sum() / (weighted * direction).sum())
 
     def _leaf_values(
         self, y: Array, score: Array, weights: Array, leaves: Array, n_nodes: int, k: int
@@ -147,9 +147,11 @@ class QuantileLoss(RegressionLoss):
         if not (moved := direction != 0).any():
             return 0.0
         direction = direction[moved]
-        pull = weights[moved] * np.abs(direction)
-        level = np.average(np.where(direction > 0, self.quantile, 1 - self.quantile), weights=pull)
-        return weighted_quantile((y - score)[moved] / direction, pull, float(level))
+        weighted = weights[moved] * np.abs(direction)
+        level = np.average(
+            np.where(direction > 0, self.quantile, 1 - self.quantile), weights=weighted
+        )
+        return weighted_quantile((y - score)[moved] / direction, weighted, float(level))
 
     def _leaf_values(
         self, y: Array, score: Array, weights: Array, leaves: Array, n_nodes: int, k: int

@@ -53,7 +53,7 @@ def newton_step(
 
     def make_term(k: int) -> Term:
         tree = trees.grow(k, targets[k], weights[k], batch)
-        # Splits respect the floor on curvature, but a tree that is only a root may lie below it.
+        # Splits respect the floor on the Hessian, but a tree that is only a root may lie below it.
         floored = np.minimum((tree.weighted_n_node_samples + trees.l2) / trees.least_curvature, 1)
         if trees.has_unit_weights:
             W = tree.n_node_samples

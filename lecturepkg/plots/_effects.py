@@ -20,8 +20,8 @@ def margin_shift(effects: MarginEffects, feature: Hashable, *, ax: Axes | None =
     """Draw the distribution of the margins with a feature, and with that feature silenced.
 
     The area between the curves is blue where the feature raises the margins, and red where it
-    lowers them. Blue less red is its mean contribution, and the gap at 0 is the error that it
-    saves. Explained in :doc:`/book/05_feature_margins`.
+    lowers them. The blue area minus the red is its mean contribution, and the gap at 0 is the
+    error that it saves. Explained in :doc:`/book/05_feature_margins`.
 
     Parameters
     ----------
@@ -73,7 +73,10 @@ def contribution_by_band(
     top: int = 5,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw features' mean contributions, from the rows of lowest margin to those of highest.
+    """Draw each feature's mean contribution by quantile group of the margin without it.
+
+    On the left are the rows that the rest of the model gets wrong or doubts, and on the right those
+    that it is sure of. Explained in :doc:`/book/05_feature_margins`.
 
     Parameters
     ----------
@@ -90,10 +93,11 @@ def contribution_by_band(
     --------
     >>> from lecturepkg.diagnostics import Stump, margin_effects
     >>> from lecturepkg.plots import contribution_by_band
-    >>> model = [Stump(0, 0.5, -1, 1)]
-    >>> effects = margin_effects(model, [[0], [1], [1], [0]], [-1, 1, 1, 1], n_bands=2)
-    >>> contribution_by_band(effects).lines[0].get_ydata().tolist()
-    [0.0, 1.0]
+    >>> model = [Stump(0, 0.5, -1, 1), Stump(1, 0.5, -3, 3)]
+    >>> X = [[1, 0], [0, 1], [0, 1], [1, 0], [1, 1], [0, 0]]
+    >>> effects = margin_effects(model, X, [1, -1, 1, -1, 1, -1], n_bands=3)
+    >>> contribution_by_band(effects, ["x0"]).lines[0].get_ydata().round(2).tolist()
+    [0.25, 0.0, 0.0]
     """
     _require_effects(effects)
     check_integer("top", top)
@@ -112,8 +116,9 @@ def contribution_by_band(
         lines += ax.plot(bands.index, bands.iloc[:, f].to_numpy(), marker=marker, markersize=4)
     ax.axhline(0, color=INK, linewidth=0.8, zorder=1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="band of rows, from the lowest margins", ylabel="mean centred contribution")
-    legend(ax, lines, list(bands.columns[shown]), loc="upper left")
+    group = "decile" if len(bands) == 10 else "quantile group"
+    ax.set(xlabel=f"{group} of the margin without the feature", ylabel="mean centred contribution")
+    legend(ax, lines, list(bands.columns[shown]), loc="best")
     return ax
 
 

@@ -31,7 +31,7 @@ _MOST_STEPS = 200
 
 
 def margin_distribution(margins: Vector | dict[Name, Vector], *, ax: Axes | None = None) -> Axes:
-    r"""Draw the share of rows with margin at most :math:`\theta`. Its height at 0 is the error.
+    r"""Draw the fraction of rows with margin at most :math:`\theta`. At 0 it is the error.
 
     Parameters
     ----------

@@ -106,15 +106,16 @@ class BaseTree(Estimator):
 class TreeClassifier(ClassifierMixin, BaseTree):
     r"""A tree whose splits greedily lower the Gini impurity :math:`\sum_k \pi_k (1 - \pi_k)`.
 
-    Here :math:`\pi_k` is the weighted share of class :math:`k` in a node. A node is split until it
-    is pure or meets a limit. A threshold lies halfway between the node's values on its two sides.
-    Missing values go to the side that lowers the impurity more; if the node had none in training,
-    to the heavier side. ``X`` may be a sparse matrix. See :doc:`/book/02_bagging_and_forests`.
+    Here :math:`\pi_k` is the proportion of a node's weight in class :math:`k`. A node is split
+    until it is pure or meets a limit. A threshold lies halfway between the node's values on its two
+    sides. Missing values go to the side that lowers the impurity more; if the node had none in
+    training, to the heavier side. ``X`` may be a sparse matrix. See
+    :doc:`/book/02_bagging_and_forests`.
 
     A column of categories is split into two sets: the best two, for two classes or a numeric target
     (:prf:ref:`thm-bag-categories`). A category that the node never saw goes the way of a missing
     value. Before such a split competes with those of other columns, its gain is lowered by the
-    share that so many categories would earn by chance. :doc:`/book/reference/api` has the rules for
+    part that so many categories would earn by chance. :doc:`/book/reference/api` has the rules for
     categories and for weights.
 
     Parameters
@@ -147,7 +148,7 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         Arrays with an entry for each node, named as in scikit-learn: ``children_left`` and
         ``children_right`` (-1 at a leaf), ``feature``, ``threshold`` (values up to it go left,
         compared in float64), ``missing_go_to_left``, ``n_node_samples``,
-        ``weighted_n_node_samples``, and ``value``, the class shares, of shape (nodes, K).
+        ``weighted_n_node_samples``, and ``value``, the class proportions, of shape (nodes, K).
         A split on categories has NaN for its threshold, and ``categories_at(node)`` gives those
         that go left, as positions among the column's sorted training values.
 
@@ -166,7 +167,7 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         return self.classes_[votes]
 
     def predict_proba(self, X: Table) -> np.ndarray:
-        """The class shares in each row's leaf, shape (n, K)."""
+        """The class proportions in each row's leaf, shape (n, K)."""
         leaves = self.apply(X)
         return self.tree_.value[leaves]
 

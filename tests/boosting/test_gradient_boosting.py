@@ -91,6 +91,7 @@ def test_newton_steps_match_xgboost(penalty):
         (QuantileLoss(0.9), [3, 900]),
         (HuberLoss(delta=150), [2, 200 + (-100 + 0 + 150) / 3]),
         ("squared_error", [2, 400]),
+        ("poisson", [2, 400]),
     ],
 )
 def test_each_leaf_takes_its_own_step(loss, expected):

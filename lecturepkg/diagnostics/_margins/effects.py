@@ -20,7 +20,7 @@ _MOST_BANDS = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MarginEffects(TableDisplay):
-    """What :func:`margin_effects` returns. It displays a line for each feature.
+    """What :func:`margin_effects` returns. It displays a summary of each feature.
 
     Attributes
     ----------
@@ -29,8 +29,9 @@ class MarginEffects(TableDisplay):
     without : DataFrame of shape (n, p)
         The margins when each feature in turn is silenced: its score is replaced by its mean.
     by_band : DataFrame of shape (n_bands, p + 1)
-        Each feature's mean centred contribution, then the offset's, in bands of the rows from the
-        lowest margins (band 1) to the highest. A line adds up to its band's mean margin.
+        Each feature's mean centred contribution, then the offset's, in quantile groups of the rows
+        (deciles, by default). Each column sorts the rows by their margins *without* its own
+        contribution, from the lowest (group 1) to the highest. So the groups differ by column.
     row_weight : ndarray of shape (n,)
         The weight of each row in a mean. These add up to 1.
     """
@@ -43,7 +44,8 @@ class MarginEffects(TableDisplay):
     def summary(self) -> pd.DataFrame:
         """Each feature's contribution, and the error that silencing it adds, largest mean first.
 
-        ``mean`` is over all rows, and ``lowest`` and ``highest`` over the outer bands.
+        ``mean`` is over all rows, and ``lowest`` and ``highest`` over the first and last
+        groups of ``by_band``.
         ``added_error`` is the rise in the fraction of margins at or below 0, with a ``std_error``.
         """
         w = self.row_weight
@@ -65,7 +67,7 @@ class MarginEffects(TableDisplay):
 
     def _remark(self) -> str:
         error = self.row_weight @ _is_wrong(self.margin)
-        return f"Error {error:.4g} on {len(self.margin)} rows, in {len(self.by_band)} bands."
+        return f"Error {error:.4g} on {len(self.margin)} rows, in {len(self.by_band)} groups."
 
 
 def margin_effects(
@@ -83,11 +85,12 @@ def margin_effects(
 
     :math:`C_f` is the centred contribution, and :math:`M_{-f}` the margin of the same model with
     the feature silenced. Nothing is refitted. The area between the distribution functions of
-    :math:`M_{-f}` and :math:`M` is the mean of :math:`C_f` (:prf:ref:`thm-feature-area`), and the
-    means of :math:`C_f` in bands of the margin say which rows get it (:prf:ref:`thm-feature-tail`).
+    :math:`M_{-f}` and :math:`M` is the mean of :math:`C_f` (:prf:ref:`thm-feature-area`).
 
-    A negative mean in the lowest band does not show that a feature does harm, since rows are there
-    partly because it went against them. Look at ``added_error`` for that.
+    The means of :math:`C_f` in the deciles of :math:`M_{-f}` say whether the feature helps where
+    the rest of the model is in doubt, or where it is sure already. Deciles of :math:`M` could not
+    say that, because a large :math:`C_f` lifts its own row into a high one. Noise has means near 0
+    in every decile and can still cause mistakes, which ``added_error`` counts.
 
     Parameters
     ----------
@@ -98,10 +101,10 @@ def margin_effects(
     y : labels of shape (n,)
         Their true classes.
     n_bands : int
-        Into how many bands of equal weight the rows are sorted, at most 1,000. Rows that lie
-        across a boundary, with all those of the same margin, count partly on each side.
+        The number of quantile groups, at most 1,000: 10 gives deciles. Rows that lie across a
+        boundary, with all those of the same silenced margin, count partly on each side.
     sample_weight : array of shape (n,), optional
-        Weights for the means, the bands and the errors.
+        Weights for the means, the quantiles and the errors.
     feature_groups : dict or "inputs", optional
         Columns to silence and report together, as in :func:`decompose_margins`.
 
@@ -118,7 +121,7 @@ def margin_effects(
     >>> effects.margin.tolist(), effects.silenced("x1").tolist()
     ([1.0, -0.5, -0.5, 1.0], [0.25, 0.25, 0.25, 0.25])
     >>> effects.summary().loc["x1"].to_dict()
-    {'mean': 0.0, 'lowest': -0.75, 'highest': 0.75, 'added_error': -0.5, 'std_error': 0.25}
+    {'mean': 0.0, 'lowest': 0.0, 'highest': 0.0, 'added_error': -0.5, 'std_error': 0.25}
     """
     check_integer("n_bands", n_bands, 1, _MOST_BANDS)
     parts = decompose_margins(
@@ -128,30 +131,25 @@ def margin_effects(
     C = parts.contribution
     # The mean of a score is no larger than its vote, so only rounding can leave [-1, 1].
     without = (M[:, None] - C.iloc[:, :-1]).clip(-1, 1)
+    means = [band_means(C_f, M - C_f, parts.row_weight, n_bands) for C_f in C.to_numpy().T]
     by_band = pd.DataFrame(
-        band_means(C.to_numpy(), M, parts.row_weight, n_bands),
+        np.column_stack(means),
         index=pd.RangeIndex(1, n_bands + 1, name="band"),
         columns=C.columns,
     )
     return MarginEffects(margin=M, without=without, by_band=by_band, row_weight=parts.row_weight)
 
 
-def band_means(C: np.ndarray, M: np.ndarray, w: np.ndarray, n_bands: int) -> np.ndarray:
-    """The mean of each column of C in bands of equal weight, from the lowest M to the highest.
-
-    These are the means of :prf:ref:`thm-feature-tail`.
-    """
+def band_means(C_f: np.ndarray, M: np.ndarray, w: np.ndarray, n_bands: int) -> np.ndarray:
+    """The mean of C_f in groups of equal weight, from the lowest M to the highest."""
     order = np.argsort(M, kind="stable")
     order = order[w[order] > 0]
     # Running totals are read only after the last of equal margins, so their order has no effect.
     ends = np.append(np.diff(M[order]) > ZERO_MARGIN, True)
     weight_so_far = np.append(0, np.cumsum(w[order])[ends])
+    total_so_far = np.append(0, np.cumsum(w[order] * C_f[order])[ends])
     edges = np.linspace(0, 1, n_bands + 1)
-    means = np.empty((n_bands, C.shape[1]))
-    for f in range(C.shape[1]):
-        total_so_far = np.append(0, np.cumsum(w[order] * C[order, f])[ends])
-        means[:, f] = n_bands * np.diff(np.interp(edges, weight_so_far, total_so_far))
-    return means
+    return n_bands * np.diff(np.interp(edges, weight_so_far, total_so_far))
 
 
 def _is_wrong(margin: np.ndarray) -> np.ndarray:

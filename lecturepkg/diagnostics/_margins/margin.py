@@ -12,9 +12,9 @@ def margins(model: FittedModel, X: Table, y: Labels) -> np.ndarray:
     r"""By how much the model's vote favours each row's true class, from -1 to 1.
 
     With two classes coded :math:`\pm 1` the margin is :math:`y H(x) / \sum_t |\alpha_t|`. With
-    more, it is the true class's share of the vote less the largest other share. Boosted trees
+    more, it is the true class's proportion of the vote minus the runner-up's. Boosted trees
     divide :math:`y H(x)` by the absolute starting score plus each tree's largest absolute leaf.
-    With a score for each of K classes, they divide the true class's lead over its best rival by
+    With a score for each of K classes, they divide the true class's lead over the runner-up by
     the sum of the two largest such totals, which is the most that a lead can be.
     A positive margin is a correct vote. That is the model's prediction, unless its threshold has
     been moved, or it is one of scikit-learn's forests or bagging, which average probabilities

@@ -32,8 +32,8 @@ _FORMULAS = {
 class BreimanBound(TableDisplay):
     r"""The chain ``error <= cantelli <= chebyshev <= jensen <= bound``, and what it is made of.
 
-    A row's rival is the wrong class with the most votes, the first in class order on a tie. A
-    member's raw margin :math:`m` is 1 if it votes for the true class, -1 if for the rival, and
+    A row's runner-up is the wrong class with the most votes, the first in class order on a tie. A
+    member's raw margin :math:`m` is 1 if it votes for the true class, -1 if for the runner-up, and
     otherwise 0. The margin :math:`M` is the mean of :math:`m` over members, and
     :math:`\operatorname{sd}` is one member's standard deviation of :math:`m` over rows, with
     divisor :math:`n`. Derived in :doc:`/book/03_breimans_theorem`.
@@ -66,7 +66,7 @@ class BreimanBound(TableDisplay):
     oob : bool
         Whether the votes were out of bag.
     coverage : float
-        The share of the given rows that had a vote. It is below 1 only out of bag.
+        The fraction of the given rows that had a vote. It is below 1 only out of bag.
 
     Examples
     --------
@@ -141,7 +141,7 @@ def breiman_bound(model: FittedModel, X: Table, y: Labels, *, oob: bool = False)
     oob : bool
         Judge each row by the members that left it out, and each member by the rows that it left
         out. Rows that every member drew are skipped, with a warning. With fewer than several
-        hundred members, voting noise inflates the correlation and the bound.
+        hundred members, Monte Carlo variance inflates the correlation and the bound.
 
     Returns
     -------
@@ -233,13 +233,13 @@ def breiman_chain(counts: Tally, *, oob: bool) -> BreimanBound:
     """
     covered, active = counts.voters > 0, counts.cast > 0
     lead, voters = counts.lead[covered], counts.voters[covered]
-    right, rival, cast = counts.right[active], counts.rival[active], counts.cast[active]
+    right, runner_up, cast = counts.right[active], counts.runner_up[active], counts.cast[active]
 
     s = _exact_mean(lead, voters)
     variance = float(np.mean((lead / voters - s) ** 2))
-    # Var m = p1 + p2 - (p1 - p2)^2 for the shares of right and rival votes. In whole counts,
+    # Var m = p1 + p2 - (p1 - p2)^2 for the rates of right and runner-up votes. In counts,
     # rounding cannot make it negative.
-    sd = np.sqrt(cast * (right + rival) - (right - rival) ** 2) / cast
+    sd = np.sqrt(cast * (right + runner_up) - (right - runner_up) ** 2) / cast
     if variance > 0 and not sd.any():
         raise ValueError(
             "The members left out too few rows to estimate a correlation. Use held-out rows."

@@ -34,7 +34,7 @@ def error_by_size(model: FittedModel, X: Table, y: Vector, *, oob: bool = False)
         a threshold or a calibration, is refused: pass the model inside it.
     X : table of shape (n, p)
         Rows that the model has not seen; or with ``oob=True`` the training rows, in their order.
-        Training rows are otherwise refused. A booster's ``staged_predict`` scores those.
+        Training rows are otherwise refused. A booster's ``staged_predict`` takes those.
     y : array of shape (n,)
         Their true classes or numbers.
     oob : bool

@@ -19,13 +19,13 @@ PAIRED_MEMBERS = Limit(
 
 # Rows that are multiplied at a time. Their counts are exact in float32.
 _BLOCK_ROWS = 2**11
-# A lead below this share of a row's votes is rounding error, and counts as a tie.
+# A lead below this fraction of a row's votes is rounding error, and counts as a tie.
 _TIE = 1e-9
 
 
 @dataclass(frozen=True)
 class Poll:
-    """``ballots()`` yields each member's votes, shape (n,), or if ``soft`` its shares, (n, K).
+    """``ballots()`` yields each member's votes, shape (n,), or if ``soft`` probabilities, (n, K).
 
     Where ``left_out`` is given, a member counts only on the rows that it marks.
     """
@@ -99,7 +99,7 @@ def winners(totals: np.ndarray) -> np.ndarray:
 class Count:
     """The members' mistakes and the vote's."""
 
-    # (B, n): the share of a member's ballot that goes to wrong classes; 0 where it does not count.
+    # (B, n): the part of a member's ballot that goes to wrong classes; 0 where it does not count.
     losses: np.ndarray
     left_out: np.ndarray | None
     # For each row that got a vote. A tie is wrong.

@@ -102,24 +102,26 @@ def _values_agree(
     """For each node, whether its value could have come from the targets that end in it."""
     tree = member.tree_
     value = tree.value.ravel()
-    slack = 1e-6 * np.ptp(y) + 1e-9 * np.abs(y).max()
+    tolerance = 1e-6 * np.ptp(y) + 1e-9 * np.abs(y).max()
     weight = np.bincount(ends, copies, len(value))
     reached = weight > 0
     is_mean = getattr(member, "criterion", None) != "absolute_error"
     if is_mean and np.allclose(weight[reached], tree.weighted_n_node_samples[reached]):
         mean = np.bincount(ends, copies * y, len(value)) / np.maximum(weight, 1)
-        return np.abs(mean - value) <= slack
+        return np.abs(mean - value) <= tolerance
     # A median, or a mean by other weights, still lies among the targets.
-    below = np.bincount(ends, y <= value[ends] + slack, len(value))
-    above = np.bincount(ends, y >= value[ends] - slack, len(value))
+    below = np.bincount(ends, y <= value[ends] + tolerance, len(value))
+    above = np.bincount(ends, y >= value[ends] - tolerance, len(value))
     return (below > 0) & (above > 0)
 
 
 def _class_weights_of_nodes(member: BaseEstimator, labels: np.ndarray) -> np.ndarray:
     tree = member.tree_
     weights = np.zeros((len(tree.feature), len(labels)))
-    shares = tree.value.reshape(len(weights), -1)
-    weights[:, np.isin(labels, member.classes_)] = shares * tree.weighted_n_node_samples[:, None]
+    proportions = tree.value.reshape(len(weights), -1)
+    weights[:, np.isin(labels, member.classes_)] = (
+        proportions * tree.weighted_n_node_samples[:, None]
+    )
     return weights
 
 

@@ -23,12 +23,12 @@ _TILE_ROWS = 2**11
 
 @dataclass(frozen=True)
 class Tally:
-    """All that Breiman's bound needs of a table. A row's rival is its most voted wrong class."""
+    """All that Breiman's bound needs of a table. The runner-up is the top wrong class."""
 
-    lead: np.ndarray  # (n,) votes for the true class, less votes for the rival
+    lead: np.ndarray  # (n,) votes for the true class, minus votes for the runner-up
     voters: np.ndarray  # (n,) members that voted on the row
     right: np.ndarray  # (B,) rows on which the member voted for the true class
-    rival: np.ndarray  # (B,) rows on which it voted for the rival
+    runner_up: np.ndarray  # (B,) rows on which it voted for the runner-up
     cast: np.ndarray  # (B,) rows on which it voted
 
 
@@ -36,8 +36,8 @@ def tally(table: np.ndarray, truth: np.ndarray, n_classes: int) -> Tally:
     """Count a table by row and by member, a tile at a time."""
     n_members, n_rows = table.shape
     lead, voters = np.zeros((2, n_rows), dtype=np.int64)
-    right, rival, cast = np.zeros((3, n_members), dtype=np.int64)
-    # One more column takes the abstentions, and another gives a lone class a rival with no votes.
+    right, runner_up, cast = np.zeros((3, n_members), dtype=np.int64)
+    # One more column takes the abstentions, and another is the runner-up of a lone class.
     width = n_classes + 2
     for part in _slices(n_rows, min(_TILE_ROWS, _BLOCK // width)):
         true_class = truth[part].astype(table.dtype)
@@ -50,13 +50,13 @@ def tally(table: np.ndarray, truth: np.ndarray, n_classes: int) -> Tally:
         voters[part] = n_members - counts[:, n_classes]
         for_truth = counts[rows, true_class]
         counts[rows, true_class] = counts[:, n_classes] = -1
-        rival_class = counts.argmax(axis=1)
-        lead[part] = for_truth - counts[rows, rival_class]
+        runner_up_class = counts.argmax(axis=1)
+        lead[part] = for_truth - counts[rows, runner_up_class]
         for some, votes in tiles:
             right[some] += np.count_nonzero(votes == true_class, axis=1)
-            rival[some] += np.count_nonzero(votes == rival_class, axis=1)
+            runner_up[some] += np.count_nonzero(votes == runner_up_class, axis=1)
             cast[some] += np.count_nonzero(votes != n_classes, axis=1)
-    return Tally(lead, voters, right, rival, cast)
+    return Tally(lead, voters, right, runner_up, cast)
 
 
 def _slices(count: int, size: int) -> list[slice]:

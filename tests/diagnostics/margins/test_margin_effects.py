@@ -40,13 +40,25 @@ def test_silencing_is_averaging_the_model_over_the_features_values(case):
     assert repr(pickle.loads(pickle.dumps(effects))) == repr(effects)
 
 
-def test_bands_are_means_of_sorted_rows_with_ties_shared(case):
+def test_groups_are_means_of_rows_sorted_by_the_silenced_margin_with_ties_averaged(case):
     effects = margin_effects(*case, n_bands=7)
-    C = decompose_margins(*case, center=True).contribution
-    shared = C.groupby(effects.margin.round(12)).transform("mean").to_numpy()
-    # Seven copies of each row divide evenly into seven bands.
-    copies = np.repeat(shared[np.argsort(effects.margin)], 7, axis=0)
-    assert_allclose(effects.by_band, copies.reshape(7, N, -1).mean(axis=1), atol=1e-12)
+    for name, C in decompose_margins(*case, center=True).contribution.items():
+        silenced = (effects.margin - C.to_numpy()).round(12)
+        averaged = C.groupby(silenced).transform("mean").to_numpy()
+        # Seven copies of each row divide evenly into seven groups.
+        copies = np.repeat(averaged[np.argsort(silenced)], 7)
+        assert_allclose(effects.by_band[name], copies.reshape(7, N).mean(axis=1), atol=1e-12)
+
+
+def test_a_feature_does_not_lift_its_own_rows_into_the_top_groups():
+    # Given the label, "rare" is independent of "usual". It helps the hard rows as much as the easy.
+    rows = [
+        (y * usual, y * rare, y) for y in (-1, 1) for usual in (-1, 1) for rare in (1, 0, 0, 0, 0)
+    ]
+    table = pd.DataFrame(rows, columns=["usual", "rare", "y"])
+    model = [Stump("usual", 0, -1, 1), Stump("rare", -0.5, -2, 2), Stump("rare", 0.5, -2, 2)]
+    effects = margin_effects(model, table[["usual", "rare"]], table["y"])
+    assert_allclose(effects.by_band["rare"], (1 / 5) * (4 / 5))
 
 
 def test_weights_are_repeated_rows_and_a_group_is_silenced_whole(case):
@@ -56,7 +68,9 @@ def test_weights_are_repeated_rows_and_a_group_is_silenced_whole(case):
     groups = {"rest": ["b", "c"]}
     weighted = margin_effects(model, X, y, sample_weight=counts, feature_groups=groups)
     repeated = margin_effects(model, X.iloc[again], y[again])
-    assert_allclose(weighted.by_band["rest"], repeated.by_band[["b", "c"]].sum(axis=1), atol=1e-12)
+    together = repeated.without["b"] + repeated.without["c"] - repeated.margin
+    assert_allclose(weighted.without["rest"].iloc[again], together, atol=1e-12)
+    assert_allclose(weighted.by_band["a"], repeated.by_band["a"], atol=1e-12)
     assert_allclose(weighted.summary().loc["a"][:4], repeated.summary().loc["a"][:4], atol=1e-12)
 
 
