@@ -29,10 +29,11 @@ from ._tree import ADDRESSES, Addresses, Tree
 
 _BLOCK_ROWS = 256
 # Packing this many nodes or categories costs as much as it saves on one row.
-_PACKED_PER_ROW = 8
+_PACKED_PER_ROW = 32
 _LEAST_ROWS = 16
 _VALUES_IN_CACHE = 2**15
-_MOST_VALUES = 2**19
+_VALUES_IN_SECOND_CACHE = 2**18
+_MOST_VALUES = 2**20
 # In the units of ThreadTeam.split, for a row that goes down one tree.
 _WORK_PER_TREE = 2
 
@@ -87,7 +88,11 @@ def add_trees(
 
 def _rows_per_chunk(n_columns: int, mean_size: int) -> int:
     """As many as fit in cache, or more if packing the trees for each chunk would then dominate."""
-    n_rows = max(_VALUES_IN_CACHE // n_columns, min(4 * mean_size, _MOST_VALUES // n_columns))
+    n_rows = max(
+        _VALUES_IN_CACHE // n_columns,
+        min(4 * mean_size, _VALUES_IN_SECOND_CACHE // n_columns),
+        min(mean_size // 4, _MOST_VALUES // n_columns),
+    )
     # Columns that lie an odd number of cache lines apart do not evict each other.
     return max(n_rows, _LEAST_ROWS) // 16 * 16 + 8
 
