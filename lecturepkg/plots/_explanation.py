@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
@@ -32,6 +33,7 @@ from ._style import (
 
 # More dots than this would hide each other.
 _MOST_DOTS = 2000
+_FEW_DOTS = 300
 _CLASS_COLOURS = (BLUE, RED, GREEN, PINK, ORANGE, SKY)
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, PINK, ORANGE])
 _DOTS: dict[str, Any] = {"s": 9, "alpha": 0.6, "linewidths": 0, "rasterized": True}
@@ -56,9 +58,9 @@ def row_explanation(
     row : int
         The row's position.
     label : class, optional
-        With more than two classes, whose score to draw. ``None`` is the row's highest.
+        Whose score to draw. ``None`` is the second of two classes, or the row's highest of more.
     top : int
-        How many features get a step. The others share one, so the steps end at the score.
+        How many features get a step. The others are put in one, so the steps end at the score.
     ax : matplotlib Axes, optional
         Where to draw.
 
@@ -122,15 +124,16 @@ def explanation_overview(
     r"""Draw every row's :math:`\phi_f` as a dot, for the features of largest mean :math:`|\phi_f|`.
 
     A dot's colour is the rank of the feature's value, and grey for a category or a missing value.
-    Of more than 2,000 rows an evenly spaced sample is drawn.
+    A strip is thickest where most rows lie. Of more than 2,000 rows an evenly spaced sample is
+    drawn.
 
     Parameters
     ----------
     explanation : Explanation
         From :func:`lecturepkg.diagnostics.explain`.
     label : class, optional
-        With more than two classes, whose score to draw. ``None`` draws bars instead, in which
-        the classes' mean :math:`|\phi_f|` are stacked.
+        Whose score to draw. ``None`` is the second of two classes. For more it draws bars instead,
+        in which the classes' mean :math:`|\phi_f|` are stacked.
     top : int
         How many features to show.
     ax : matplotlib Axes, optional
@@ -160,17 +163,21 @@ def explanation_overview(
         return ax
 
     rows = _sample(len(explanation.values))
-    for height, j in enumerate(shown):
-        phi = explanation.values[rows, j]
+    values = explanation.values[np.ix_(rows, shown)]
+    edges = np.histogram_bin_edges(values, 80)
+    style = _DOTS if len(rows) <= _FEW_DOTS else _DOTS | {"s": 4, "alpha": 0.4}
+    any_grey = False
+    for height, (j, phi) in enumerate(zip(shown, values.T, strict=True)):
         rank = _ranks(explanation.features.iloc[rows, j])
-        y = height + _jitter(len(rows))
+        y = height + _jitter(len(rows)) * _thickness(phi, edges)
         grey = np.isnan(rank)
-        ax.scatter(phi[grey], y[grey], color=GREY, **_DOTS)
-        dots = ax.scatter(phi[~grey], y[~grey], c=rank[~grey], cmap=_LOW_TO_HIGH, **_DOTS)
+        any_grey |= bool(grey.any())
+        ax.scatter(phi[grey], y[grey], color=GREY, **style)
+        dots = ax.scatter(phi[~grey], y[~grey], c=rank[~grey], cmap=_LOW_TO_HIGH, **style)
         dots.set_clim(0, 1)
-    bar = ax.figure.colorbar(dots, ax=ax, aspect=40, pad=0.02)
+    bar = ax.figure.colorbar(ScalarMappable(cmap=_LOW_TO_HIGH), ax=ax, aspect=40, pad=0.02)
     bar.set_ticks([0, 1], labels=["low", "high"])
-    bar.set_label("the feature's value")
+    bar.set_label("the feature's value" + "\n(grey: a category, or missing)" * any_grey)
     ax.set_xlabel(f"Shapley value\n({_scale(ax, explanation)})")
     return ax
 
@@ -195,10 +202,10 @@ def feature_dependence(
     feature : str or int
         A column's name or position.
     label : class, optional
-        With more than two classes, whose score to draw. ``None`` gives a colour to each of the
-        six classes that the feature moves most.
+        Whose score to draw. ``None`` is the second of two classes. For more it gives a colour to
+        each of the six classes that the feature moves most.
     top : int
-        How many categories get a row: the most frequent. The others share one.
+        How many categories get a row: the most frequent. The others are put in one.
     ax : matplotlib Axes, optional
         Where to draw.
 
@@ -340,6 +347,13 @@ def _ranks(column: pd.Series) -> np.ndarray:
 
 def _sample(n_rows: int) -> np.ndarray:
     return np.linspace(0, n_rows - 1, min(n_rows, _MOST_DOTS)).round().astype(int)
+
+
+def _thickness(phi: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """How far to spread each dot: most where its bin is the fullest."""
+    bins = np.digitize(phi, edges)
+    counts = np.bincount(bins)
+    return 1.4 * np.sqrt(counts[bins] / counts.max())
 
 
 def _jitter(n_dots: int) -> np.ndarray:

@@ -54,13 +54,17 @@ def customers():
 def test_two_classes_with_an_id_a_date_blanks_and_another_separator(run, customers):
     table, risk = customers
     table["churn"] = pd.Series(risk > 450, dtype=object).mask(table.index < 9)
+    table.loc[:3, "churn"] = "None"
     table.iloc[20:22, 2] = -1
     text = table.rename(columns=lambda name: f" {name.upper()} ").to_csv(sep=";", index=False)
     names, printed = run(text.replace("-1.0", "?"), "churn", "region")
     decision = " ".join(names["decision"])
     assert "'CUSTOMER' looks like an ID" in decision and "cannot be read: '?'" in decision
     assert "The largest shares: SIGNED UP" in decision
+    assert "pandas took ['None'] for blanks" in decision and "keep_default_na" in decision
     assert "left out: 9 of 400" in printed and "Skipped: groups" not in printed
+    advice = [line for line in names["decision"] if re.search("Keep|drop|Undecided", line)]
+    assert all(name in " ".join(advice) for name in names["X"])
     assert not re.search("income|capital|marital|workclass", printed)
 
 
@@ -115,8 +119,8 @@ def test_customers_with_many_orders_are_judged_as_new_only_under_group(run):
     assert names["report"].certificate is None
 
     names, printed = run(table.to_csv(index=False), "returned", "customer_id")
-    fit, fresh = (table["customer_id"][names[part].index] for part in ("X_fit", "X_fresh"))
-    assert set(fit).isdisjoint(fresh) and names["report"].n_rows == fresh.nunique()
+    fit, test = (table["customer_id"][names[part].index] for part in ("X_fit", "X_test"))
+    assert set(fit).isdisjoint(test) and names["report"].n_rows == test.nunique()
     assert "Do not use the boosted trees" in printed
 
 
@@ -134,3 +138,9 @@ def test_a_title_above_the_header_is_named(run, customers, title):
     table, risk = customers
     with pytest.raises(ValueError, match="skiprows"):
         run(f"{title}\n{table.assign(churn=risk > 450).to_csv(index=False)}", "churn")
+
+
+def test_a_group_left_over_from_the_census_is_named(run, customers):
+    table, risk = customers
+    with pytest.raises(ValueError, match=r"'workclass'.*GROUP = None"):
+        run(table.assign(churn=risk > 450).to_csv(index=False), "churn", "workclass")

@@ -1,5 +1,7 @@
 """The pictures of an explanation hold its numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +74,15 @@ def test_the_overview_has_every_value_on_its_features_row(number):
     for height, name in enumerate(names(ax)):
         values = number.values[:, number.features.columns.get_loc(name)]
         assert_allclose(np.sort(x[y.round() == height]), np.sort(values))
+
+
+def test_a_strip_is_thickest_where_most_rows_lie_and_grey_is_explained(number):
+    values = np.zeros_like(number.values)
+    values[:20, 1] = np.arange(1, 21)
+    ax = plots.explanation_overview(replace(number, values=values), top=1)
+    x, y = dots(ax).T
+    assert 0.5 > np.abs(y[x == 0]).max() > 5 * np.abs(y[x > 0]).max()
+    assert "grey: a category" in ax.figure.axes[-1].get_ylabel()
 
 
 def test_the_overview_stacks_all_classes(eight):

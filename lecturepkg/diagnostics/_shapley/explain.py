@@ -17,7 +17,7 @@ from .parts import Parts
 def explain(
     model: FittedModel, X: Table, *, feature_groups: FeatureGroups = None, n_jobs: int | None = None
 ) -> Explanation:
-    r"""Split each row's score among the features, by their exact tree Shapley values.
+    r"""Split each row's score among the features, by their path-dependent Shapley values.
 
     .. math:: H(x) = \phi_0 + \sum_f \phi_f(x), \qquad \phi_f = \sum_{S \not\ni f}
         \frac{|S|! \, (p - |S| - 1)!}{p!} \, [v(S \cup \{f\}) - v(S)].
@@ -25,7 +25,9 @@ def explain(
     :math:`v(S)` is the score when only the features in :math:`S` are known: at a split on any
     other, the row takes both branches in the proportions of the training weight. The values are
     exact at any depth, and their sum is checked against the model's own score. They describe the
-    model, and not what would happen if a feature were changed. Derived in
+    model, and not what would happen if a feature were changed. Where features are dependent, they
+    depend on the order of the splits, and differ from *interventional* values, which fill in the
+    unknown features from background rows. Derived in
     :doc:`/book/11_your_own_model`.
 
     Parameters

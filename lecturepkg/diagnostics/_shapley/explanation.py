@@ -10,6 +10,7 @@ import pandas as pd
 from ..._base.display import TableDisplay
 from ..._base.messages import listed
 from ..._tables import positions_of_labels
+from .._readers.scales import PROBABILITY
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,16 +44,23 @@ class Explanation(TableDisplay):
     note: str = ""
 
     def of_class(self, label: Hashable) -> "Explanation":
-        """The explanation of one of K classes' scores, with values of shape (n, p)."""
-        if self.classes is None or self.values.ndim == 2:
+        """The explanation of one class's score, with values of shape (n, p).
+
+        Of two classes, the first has the opposite values to the second, and the opposite score,
+        or the complement if that is a probability.
+        """
+        if self.classes is None or len(self.classes) == 1:
             raise ValueError("This explanation has one score, and of_class chooses among several.")
         (k,) = positions_of_labels([label], self.classes, 1, "label")
+        if self.values.ndim == 3:
+            values, base, score = self.values[:, :, k], self.base[k], self.score[:, k]
+        elif k == 1:
+            values, base, score = self.values, self.base, self.score
+        else:
+            total = 1.0 if self.scale == PROBABILITY else 0.0
+            values, base, score = -self.values, total - self.base, total - self.score
         return replace(
-            self,
-            values=self.values[:, :, k],
-            base=float(self.base[k]),
-            score=self.score[:, k],
-            classes=self.classes[[k]],
+            self, values=values, base=float(base), score=score, classes=self.classes[[k]]
         )
 
     def to_frame(self) -> pd.DataFrame:

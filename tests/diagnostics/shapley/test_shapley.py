@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg.bagging import RandomForestClassifier
+from lecturepkg.boosting import GradientBoostingClassifier
 from lecturepkg.datasets import load_glass
 from lecturepkg.diagnostics import explain
 from lecturepkg.diagnostics._readers.nodes import Nodes, TreeSum
@@ -154,3 +155,17 @@ def test_a_tree_that_tests_a_missing_column_never_reaches_the_kernel():
     tree, _ = random_tree(np.random.default_rng(0), 9, 8, 1)
     with pytest.raises(ValueError, match="beyond the 2"):
         _shapley.shapley_values(TreeSum(np.zeros(1), [tree]), np.zeros((1, 2)), np.asarray, 2, None)
+
+
+@pytest.mark.parametrize("kind", [GradientBoostingClassifier, RandomForestClassifier])
+@pytest.mark.parametrize("k", [0, 1])
+def test_either_of_two_classes_can_be_explained(kind, k):
+    X, glass = load_glass()
+    y = np.where(glass == glass.iloc[0], "first", "other")
+    model = kind(n_estimators=5, random_state=0).fit(X, y)
+    one = explain(model, X).of_class(model.classes_[k])
+    chance = model.predict_proba(X)[:, k]
+    expected = chance if kind is RandomForestClassifier else np.log(chance / (1 - chance))
+    assert_allclose(one.score, expected, atol=1e-9)
+    assert_allclose(one.base + one.values.sum(axis=1), expected, atol=1e-9)
+    assert list(one.classes) == [model.classes_[k]]
