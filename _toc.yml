@@ -34,6 +34,7 @@ parts:
     chapters:
       - file: book/12_guarantees
       - file: book/13_stacking
+      - file: book/14_conformal_prediction
   - chapters:
       - file: book/conclusion
   - caption: Reference

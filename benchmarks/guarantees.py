@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -71,8 +71,9 @@ def _intervals(n_members: int = 30, n_rows: int = 10_000) -> Race:
     )
     peer.fit_conformalize(*training)
 
-    def ours() -> np.ndarray:
-        return prediction_intervals(model, *training, new)[["lower", "upper"]].to_numpy()
+    def ours(widths: Literal["constant", "adaptive"] = "constant") -> np.ndarray:
+        table = prediction_intervals(model, *training, new, widths=widths)
+        return table[["lower", "upper"]].to_numpy()
 
     def theirs() -> np.ndarray:
         return peer.predict_interval(new)[1][:, :, 0]
@@ -80,7 +81,11 @@ def _intervals(n_members: int = 30, n_rows: int = 10_000) -> Race:
     def coverage(ends: Any) -> float:
         return np.mean((ends[:, 0] <= y[n_rows:]) & (y[n_rows:] <= ends[:, 1]))
 
-    contenders = [Contender(OURS, ours, coverage), Contender("MAPIE", theirs, coverage, slow=True)]
+    contenders = [
+        Contender(OURS, ours, coverage),
+        Contender(f"{OURS}, adaptive", partial(ours, "adaptive"), coverage),
+        Contender("MAPIE", theirs, coverage, slow=True),
+    ]
     task = (
         f"90% intervals for {n_rows:,} redrawn bikeshare rows from {n_rows:,}, "
         f"{n_members} trees, one thread"

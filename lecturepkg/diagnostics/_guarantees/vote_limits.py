@@ -83,8 +83,8 @@ class VoteLimit:
     def least_weights(self) -> np.ndarray:
         """The weights that minimise the PAC-Bayes limit, unless only the union bound is wanted.
 
-        The union bound's own minimum is often lower, but it favours members that were lucky, and
-        the vote is worse. PAC-Bayes pays for uneven weights, and so keeps more members.
+        The union bound's own minimum is often lower, but it keeps few members, and can make the
+        vote worse. PAC-Bayes pays for uneven weights, and so keeps more.
         """
         if self.method == "union":
             return least_union_weights(self.U)
