@@ -74,7 +74,7 @@ def certificate_bars(result: Certificate, ax: Axes | None = None) -> Axes:
 def error_curve(errors: pd.Series | Mapping[Name, pd.Series], ax: Axes | None = None) -> Axes:
     """Error against the number of members, which is on a logarithmic scale.
 
-    Explained in :doc:`/book/12_guarantees`.
+    Explained in :doc:`/book/03_breimans_theorem`.
 
     Parameters
     ----------
