@@ -11,7 +11,7 @@ RUN = OMP_NUM_THREADS=$(THREADS) OPENBLAS_NUM_THREADS=$(THREADS) $(BIN)/python -
 PYTEST = $(RUN) pytest -q -rs -n $(WORKERS) --dist loadgroup --no-loadscope-reorder
 NBVAL = --nbval --nbval-current-env --nbval-cell-timeout=300
 
-.PHONY: book test lint unit chapters browser lab author refresh edits pdf bench mutants lock clean help
+.PHONY: book test lint eslint axe stills unit chapters browser lab author refresh edits pdf bench mutants lock clean help
 
 book: $(READY) ## Execute the chapters and build _build/html
 	$(RUN) scripts.execute --workers $(WORKERS)
@@ -25,6 +25,15 @@ lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+eslint: node_modules ## Lint the scripts of the figures and the site, with Node
+	npx eslint .
+
+axe: $(READY) node_modules ## Check every page of the built book with axe-core
+	$(BIN)/python -m scripts.accessibility _build/html --workers $(WORKERS)
+
+stills: $(READY) ## Photograph the figures to explore, with Chromium
+	$(BIN)/python -m scripts.stills
 
 unit: $(READY) ## Run the unit tests and doctests
 	$(PYTEST) -m "not browser"
@@ -73,6 +82,10 @@ clean: ## Remove the built book
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -1,7 +1,7 @@
 title: Ensembles, Derived
 author: the Ensembles, Derived authors
 copyright: "2026"
-exclude_patterns: [".*", _build, build, lecturepkg, tests, benchmarks, scripts]
+exclude_patterns: [".*", _build, build, node_modules, lecturepkg, tests, benchmarks, scripts]
 
 execute:
   # scripts/execute.py fills the cache afresh before every build.
@@ -17,7 +17,7 @@ bibtex_bibfiles:
 
 html:
   favicon: book/_static/favicon.svg
-  home_page_in_navbar: true
+  home_page_in_navbar: false
 
 sphinx:
   extra_extensions:
@@ -47,18 +47,21 @@ sphinx:
     html_context: {default_mode: auto}
     # Readers get the notebooks that scripts.notebooks derives, and not the sources.
     html_copy_source: false
-    html_css_files: [book.css, enlarge.css, fit.css, search.css, print.css]
-    html_js_files: [downloads.js, drawers.js, enlarge.js, fit.js]
+    html_css_files: [design.css, book.css, enlarge.css, fit.css, search.css, print.css]
+    html_js_files: [downloads.js, drawers.js, enlarge.js, fit.js, keyboard.js]
+    # sphinx-proof would write an index of its own, to which nothing links.
+    html_domain_indices: false
     # The contents take most of a page's time to build, and there are over 200 pages of source.
     html_sidebars: {"_modules/**": [navbar-logo.html, search-button-field.html]}
     html_static_path: [book/_static]
     # Every page in book/ is built, including the one on contributing, which is not in the contents.
     include_patterns: ["book/**"]
+    # fit.js makes a formula a stop for the Tab key if it scrolls.
+    mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false
-    nb_code_prompt_hide: Hide the code
-    nb_code_prompt_show: Show the code
     nb_execution_raise_on_error: true
     nb_merge_streams: true
     templates_path: [book/_templates]
+    toc_object_entries_show_parents: hide

@@ -3,6 +3,7 @@ root: book/index
 parts:
   - chapters:
       - file: book/preface
+      - file: book/teaching
   - caption: Voting
     numbered: 1
     chapters:

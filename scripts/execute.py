@@ -1,6 +1,7 @@
 """Execute the chapters side by side, and put their outputs where the book's build looks first."""
 
 import argparse
+import shutil
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -14,13 +15,26 @@ from lecturepkg.datasets import load_vehicle, make_sparse_linear
 from lecturepkg.selection import StabilitySelection
 from lecturepkg.trees import TreeClassifier
 
+from . import stacked
+
 ROOT = Path(__file__).parents[1]
 
 
 def execute(path: Path) -> tuple[nbformat.NotebookNode, float]:
     """The executed notebook, and the seconds that it took."""
     notebook, start = nbformat.read(path, as_version=4), time.perf_counter()
-    NotebookClient(notebook, timeout=300, record_timing=False).execute(cwd=path.parent)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    figures = {
+        count: cell.metadata.mystnb.figure.name
+        for count, cell in enumerate(code, start=1)
+        if "mystnb" in cell.metadata
+    }
+    first = (
+        f"__import__('runpy').run_path({stacked.__file__!r})['draw_each_figure_twice']({figures})"
+    )
+    arguments = [f"--IPKernelApp.exec_lines={first}"]
+    client = NotebookClient(notebook, timeout=300, record_timing=False, extra_arguments=arguments)
+    client.execute(cwd=path.parent)
     return notebook, time.perf_counter() - start
 
 
@@ -39,6 +53,7 @@ def main() -> None:
     cache = get_cache(ROOT / "_build" / ".jupyter_cache")
     # The cache knows a chapter by its cells, and would not notice a change in the package.
     cache.clear_cache()
+    shutil.rmtree(stacked.FOLDER, ignore_errors=True)
     start = time.perf_counter()
     compile_shared_code()
     print(f"{'compiling':28}{time.perf_counter() - start:4.0f} s", flush=True)

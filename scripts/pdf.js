@@ -1,4 +1,5 @@
 // Replaces the open page's article by those of all pages, with links turned into local ones.
+/* global measureWidths */
 async (pages) => {
   const numberOf = new Map(pages.map((page, k) => [page.url, k]));
   const book = document.querySelector("article.bd-article");
@@ -9,8 +10,9 @@ async (pages) => {
 
   for (const [k, { url, html }] of pages.entries()) {
     const article = new DOMParser().parseFromString(html, "text/html").querySelector("article.bd-article");
-    article.querySelectorAll("details.hide, .headerlink, .toctree-wrapper").forEach((e) => e.remove());
-    article.querySelectorAll(".dropdown").forEach((e) => e.classList.remove("dropdown"));
+    article.querySelectorAll("details.code, .headerlink, .toctree-wrapper, script, source").forEach((e) => e.remove());
+    article.querySelectorAll("details").forEach((e) => (e.open = true));
+    article.querySelectorAll(".lecturepkg-explorer").forEach((e) => e.replaceChildren(e.querySelector("img")));
     article.querySelectorAll("[id]:not(svg *)").forEach((e) => (e.id = `p${k}-${e.id}`));
     article.querySelectorAll("img").forEach((e) => (e.src = new URL(e.getAttribute("src"), url)));
     for (const link of article.querySelectorAll("a[href]")) {

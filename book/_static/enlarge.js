@@ -10,18 +10,23 @@ addEventListener("load", () => {
     dialog.style.setProperty("--aspect", width / height);
     if (picture.naturalWidth) dialog.style.setProperty("--natural", `${picture.naturalWidth}px`);
     dialog.setAttribute("aria-label", "Enlarged figure");
-    dialog.append(button("Close", "close-enlarged"), figure.cloneNode(true));
+    const hint = Object.assign(document.createElement("div"), { className: "pan-hint", textContent: "‹ Drag to see the rest ›" });
+    dialog.append(button("Close", "close-enlarged"), hint, figure.cloneNode(true));
     dialog.addEventListener("click", (event) => event.target.closest("label") || dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
     document.body.append(dialog);
     dialog.showModal();
+    hint.hidden = dialog.scrollWidth <= dialog.clientWidth;
   }
 
-  for (const picture of document.querySelectorAll("article img, article .lecturepkg-slider > svg")) {
+  const pictures = "article img:not(.lecturepkg-explorer *), article .lecturepkg-slider > svg";
+  for (const picture of document.querySelectorAll(pictures)) {
     const figure = picture.closest(".lecturepkg-slider") ?? picture;
     const opener = button("Enlarge", "enlarge");
+    const name = picture.closest("figure")?.querySelector(".caption-number")?.textContent.trim();
+    opener.setAttribute("aria-label", `Enlarge ${name ?? "the figure with a slider"}`);
     picture.classList.add("enlargeable");
-    (picture.closest("a") ?? picture).after(opener);
+    (picture.closest("picture") ?? picture.closest("a") ?? picture).after(opener);
     for (const target of [picture, opener])
       target.addEventListener("click", (event) => {
         event.preventDefault();

@@ -9,6 +9,9 @@ function measureWidths() {
     // A slanted letter may stick out by a pixel or two.
     box.classList.toggle("more-left", box.scrollLeft > 2);
     box.classList.toggle("more-right", box.scrollWidth - box.clientWidth - box.scrollLeft > 2);
+    // A box is a stop for the Tab key only if there is something to scroll to.
+    if (box.matches(".more-left, .more-right")) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
   };
   const resized = new ResizeObserver((changes) =>
     requestAnimationFrame(() => changes.forEach(({ target }) => markHiddenSides(target))),

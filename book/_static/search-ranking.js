@@ -1,5 +1,7 @@
 // Finds a query in BOOK_TEXT, which scripts/site/search.py writes, and ranks the pages that have it.
 // Stemmer and stopwords are Sphinx's.
+/* global BOOK_TEXT, Stemmer, stopwords */
+/* exported rankPages */
 const rankPages = (() => {
   // What one occurrence is worth in each part of a passage, in the order in which excerpts are sought.
   const WORTH = { prose: 1, heading: 6, code: 0.3, signature: 0.3 };
@@ -12,6 +14,7 @@ const rankPages = (() => {
     ["gbm", "gradient boosting"],
     ["oob", "out of bag"],
     ["rf", "random forest"],
+    ["shap", "Shapley"],
   ]);
   const FILLERS = new Set([...stopwords, "what", "why", "how", "when", "which", "do", "does"]);
 
@@ -56,9 +59,10 @@ const rankPages = (() => {
 
   const isTelling = (word) => !FILLERS.has(word.plain);
 
-  // Whether the query is this API entry's name, and not also a plain word such as "margins".
+  // Whether the query is this exercise's number, or this API entry's name and not also a plain word such as "margins".
   function isNamed(passage, query) {
     const name = query.toLowerCase().replace(/\(\)$/, "");
+    if (/^exercise \d+\.\d+$/.test(name)) return `${passage.heading} `.toLowerCase().startsWith(`${name} `);
     const isCode = /[_.]/.test(name) || /^[A-Z]\w*[A-Z]\w*$/.test(passage.heading);
     return Boolean(passage.signature) && isCode && `.${passage.id}`.toLowerCase().endsWith(`.${name}`);
   }
@@ -71,7 +75,7 @@ const rankPages = (() => {
       .filter((hit) => hit.score || hit.isNamed)
       .sort((a, b) => b.isNamed - a.isNamed || b.score - a.score);
     const inTitle = TITLE * phrases.some((phrase) => occurrences(wordsOf(page.title), phrase, same).length);
-    const score = hits.reduce((sum, hit) => sum + hit.score, inTitle) * (page.isChapter ? 1 : REFERENCE);
+    const score = hits.reduce((sum, hit) => sum + hit.score, inTitle) * (page.explains ? 1 : REFERENCE);
     const tier = hits.some((hit) => hit.isNamed) ? 2 : Number(hits.some((hit) => hit.isPhrase));
     return { page, hits, score, tier };
   }

@@ -1,4 +1,5 @@
 // Shows the results of a search: each page, with excerpts from its best passages.
+/* global rankPages */
 (() => {
   const PASSAGES_SHOWN = 3;
   const CONTEXT = 110;

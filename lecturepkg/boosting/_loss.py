@@ -37,6 +37,7 @@ class Loss(Storable, ABC):
     ...         return np.exp(score) - y * score
     ...     def gradient(self, y, score):
     ...         return np.exp(score) - y
+    ...
     >>> log_rate = Poisson().best_constant(np.array([1.0, 2.0, 6.0]), np.ones(3))
     >>> float(np.exp(log_rate).round(6))
     3.0

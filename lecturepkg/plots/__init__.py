@@ -4,12 +4,14 @@ A module draws the results of one subject: ``_votes`` (chapter 3), ``_margins`` 
 (4 and 5), ``_selection`` (7 and 8), ``_markets`` and ``_market_history`` (9 and 13), ``_maximin``
 (10), ``_explanation`` and ``_calibration`` (11), and ``_guarantees`` (12 and 14). All take their
 colours and their handling of users' names from ``_style``. ``_slider`` joins several pictures into
-one that the reader can move, and ``_image`` makes the pictures of a report.
+one that the reader can move, ``_explorer`` shows the figures whose scripts are in ``explorers``,
+and ``_image`` makes the pictures of a report.
 """
 
 from ._calibration import reliability_diagram
 from ._effects import contribution_by_band, margin_shift
 from ._explanation import explanation_overview, feature_dependence, row_explanation
+from ._explorer import Explorer, explore
 from ._guarantees import certificate_bars, error_curve, interval_coverage, set_coverage
 from ._image import Axes as Axes
 from ._image import as_svg as as_svg
@@ -44,6 +46,7 @@ __all__ = [
     "PINK",
     "RED",
     "SKY",
+    "Explorer",
     "Slider",
     "breiman_chain",
     "certificate_bars",
@@ -53,6 +56,7 @@ __all__ = [
     "error_curve",
     "explained_variance_by_group",
     "explanation_overview",
+    "explore",
     "false_selection_curve",
     "feature_dependence",
     "feature_shape",

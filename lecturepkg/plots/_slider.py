@@ -117,6 +117,7 @@ def slider(
     >>> from lecturepkg import plots
     >>> def draw(ax, power):
     ...     ax.plot([0, 0.5, 1], [0, 0.5**power, 1])
+    ...
     >>> plots.slider(draw, [1, 2, 3], label="power", alt="A curve that bends as the power grows")
     Slider(label='power', n_states=3)
     """

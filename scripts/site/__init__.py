@@ -6,7 +6,20 @@ The styles and scripts that go with it are in book/_static, and the templates in
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from . import api, citations, downloads, formulas, search, source, source_index, theme, typography
+from . import (
+    api,
+    citations,
+    downloads,
+    figures,
+    folds,
+    formulas,
+    markup,
+    search,
+    source,
+    source_index,
+    theme,
+    typography,
+)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -14,7 +27,10 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         api,
         citations,
         downloads,
+        figures,
+        folds,
         formulas,
+        markup,
         search,
         source,
         source_index,

@@ -14,21 +14,45 @@ from docutils.utils.math import tex2unichar
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-_UNREAD = (nodes.raw, nodes.comment, nodes.math_block, nodes.image, addnodes.desc_signature)
+from .folds import Fold
+from .numbers import number_of
+
+_UNREAD = (nodes.raw, nodes.comment, nodes.image, addnodes.desc_signature)
 _CODE = (nodes.literal_block, nodes.doctest_block)
 _SYMBOLS = tex2unichar.mathalpha | tex2unichar.mathbin | tex2unichar.mathrel | tex2unichar.mathord
 
 
 def _formula(tex: str) -> str:
-    """A short formula in plain characters, or an ellipsis for one that needs typesetting."""
-    plain = re.sub(r"\\([a-zA-Z]+)", lambda name: _SYMBOLS.get(name[1], name[0]), tex)
-    return "…" if re.search(r"[\\{]", plain) else plain
+    """A formula in plain characters, as one would type it in a message."""
+    plain = re.sub(r"\\(begin|end)\{\w+\*?\}|\\(left|right|[bB]igg?[lr]?)\b|&", "", tex)
+    plain = re.sub(r"\\(math[a-z]+|operatorname|text|boldsymbol|bar|hat|tilde)\b *", "", plain)
+    plain = re.sub(r"\\([a-zA-Z]+)", lambda name: _SYMBOLS.get(name[1], name[0]), plain)
+    # From the inside out, so that a fraction may hold other groups.
+    changed = 1
+    while changed:
+        plain = re.sub(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", _fraction, plain)
+        plain, changed = re.subn(r"(?<!frac)(?<![}\\])\{([^{}]*)\}", _grouped, plain)
+    return " ".join(re.sub(r"\\(q?quad|[,;! \\])", " ", plain).replace("\\", "").split())
+
+
+def _bracketed(text: str) -> str:
+    return text if re.fullmatch(r"[\w.\\]+", text) else f"({text})"
+
+
+def _grouped(group: re.Match[str]) -> str:
+    return _bracketed(group[1])
+
+
+def _fraction(fraction: re.Match[str]) -> str:
+    return f"{_bracketed(fraction[1])}/{_bracketed(fraction[2])}"
 
 
 def _is_passage(node: nodes.Node) -> bool:
     # The body of a theorem or an exercise is a section too, but has no title.
     if isinstance(node, nodes.section):
         return bool(node.children) and isinstance(node[0], nodes.title)
+    if isinstance(node, Fold | nodes.Admonition):
+        return bool({"exercise", "solution"} & set(node["classes"]))
     return isinstance(node, addnodes.desc) and bool(node[0]["ids"])
 
 
@@ -37,7 +61,9 @@ def _prose(node: nodes.Node) -> str:
     if isinstance(node, nodes.Text):
         return node.astext().replace("\n", " ")
     if isinstance(node, nodes.math):
-        return _formula(node.astext().replace("\n", " "))
+        return _formula(node.astext())
+    if isinstance(node, nodes.math_block):
+        return _formula(node.astext()) + "\n"
     if isinstance(node, _UNREAD + _CODE) or _is_passage(node):
         return ""
     text = "".join(_prose(child) for child in node.children)
@@ -50,13 +76,19 @@ def _code(node: nodes.Node) -> str:
     return "" if _is_passage(node) else "".join(_code(child) for child in node.children)
 
 
-def _passages(doctree: nodes.document) -> Iterator[dict[str, str]]:
+def _passages(app: Sphinx, doctree: nodes.document, page: str) -> Iterator[dict[str, str]]:
     for passage in doctree.findall(_is_passage):
         head, *body = passage.children
         if isinstance(passage, addnodes.desc):
             found = {"id": head["ids"][0], "heading": head["fullname"], "signature": head.astext()}
+        elif isinstance(passage, Fold):
+            found = {"id": passage["ids"][0], "heading": passage["title"]}
+            body = passage.children
         else:
-            found = {"id": passage["ids"][0], "heading": _prose(head).strip()}
+            heading = " ".join(_prose(head).split())
+            if number := number_of(app, page, passage):
+                heading = re.sub(r"^(Exercise)? *", f"Exercise {number} ", heading)
+            found = {"id": passage["ids"][0], "heading": heading}
         prose = re.sub(r"\n\s*", "\n", "".join(map(_prose, body))).strip()
         yield found | {"prose": prose, "code": "".join(map(_code, body))}
 
@@ -67,7 +99,7 @@ def _store(app: Sphinx, page: str) -> Path:
 
 
 def _collect(app: Sphinx, doctree: nodes.document, page: str) -> None:
-    _store(app, page).write_text(json.dumps(list(_passages(doctree))), encoding="utf-8")
+    _store(app, page).write_text(json.dumps(list(_passages(app, doctree, page))), encoding="utf-8")
 
 
 def _write(app: Sphinx, error: Exception | None) -> None:
@@ -81,7 +113,7 @@ def _write(app: Sphinx, error: Exception | None) -> None:
             {
                 "url": app.builder.get_target_uri(page),
                 "title": f"{number[0]}. {title}" if number else title,
-                "isChapter": bool(number),
+                "explains": bool(number) or page == app.config.root_doc,
                 "passages": json.loads(_store(app, page).read_text(encoding="utf-8")),
             }
         )

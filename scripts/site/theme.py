@@ -6,7 +6,8 @@ from sphinx.application import Sphinx
 
 # Thebe runs cells on a remote server, and declares its constants twice, which is an error.
 # Sphinx's highlighter serves its own search, and paints over the drawings of sliders.
-_UNUSED = ("thebe", "sphinx_highlight")
+# The folds are plain HTML, and need no toggle button.
+_UNUSED = ("thebe", "sphinx_highlight", "toggle")
 
 
 def _drop_unused_scripts(
@@ -15,7 +16,7 @@ def _drop_unused_scripts(
     context["script_files"] = [
         script
         for script in context["script_files"]
-        if not any(name in f"{script.filename} {script.attributes}" for name in _UNUSED)
+        if not any(name in f"{script.filename} {script.attributes}".lower() for name in _UNUSED)
     ]
 
 

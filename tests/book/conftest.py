@@ -1,20 +1,11 @@
-"""One browser and one build of the site for all the page tests. The build uses stored outputs."""
+"""One build of the site for all the page tests. The build uses stored outputs."""
 
-import os
 import subprocess
 import sys
 
 import pytest
 
-from scripts.chromium import NO_BROWSER, ROOT, chromium, find_chromium
-
-
-@pytest.fixture(scope="session")
-def browser():
-    if not find_chromium():
-        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(NO_BROWSER)
-    with chromium() as opened:
-        yield opened
+from scripts.chromium import ROOT
 
 
 @pytest.fixture(scope="session")

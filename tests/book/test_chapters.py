@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from lecturepkg import plots
 from scripts.edits import trials
 from scripts.notebooks.editions import edition
 from scripts.notebooks.source import ROOT, SEED_LINE, chapter_paths, read_chapter, tagged
@@ -139,3 +140,9 @@ def test_nothing_needs_a_claim_or_a_solution(chapter):
 
 def test_it_links_to_the_api(chapter):
     assert re.search(r"\{(func|class)\}`~?lecturepkg", chapter.prose)
+
+
+def test_a_figure_to_explore_is_stored_with_its_present_script(code):
+    for cell in code:
+        if named := re.fullmatch(r'plots\.explore\("(\w+)"\)', cell.source):
+            assert cell.outputs[0].data["text/html"] == plots.explore(named[1])._repr_html_()

@@ -12,6 +12,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from lecturepkg import plots
 from lecturepkg.datasets import load_breast_cancer
 from lecturepkg.reports import model_report
 from lecturepkg.trees import TreeClassifier
@@ -161,6 +162,30 @@ def test_answers_are_checked_and_a_slider_takes_the_arrow_keys(lab):
         page.locator(".lecturepkg-slider output").inner_text()
         == json.loads(control.get_attribute("data-labels"))[2]
     )
+    page.close()
+
+
+def test_a_figure_to_explore_is_still_until_its_cell_runs_and_then_takes_the_keys(lab):
+    html = plots.explore("maximin_hull")._repr_html_()
+    output = nbformat.v4.new_output("display_data", {"text/html": html})
+    code = 'from lecturepkg import plots\nplots.explore("maximin_hull")'
+    cells = [nbformat.v4.new_code_cell(code, outputs=[output]), nbformat.v4.new_code_cell("0")]
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=CHAPTER.notebook.metadata)
+    nbformat.write(notebook, lab.folder / "figure.ipynb")
+
+    page = lab.open("figure.ipynb", myst=False)
+    expect(page.locator(".jp-RenderedHTML img")).to_be_visible(timeout=PATIENCE)
+    knob = page.get_by_role("slider", name="The effect in group 1")
+    assert knob.count() == 0
+    expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle", timeout=PATIENCE)
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+    knob.click()
+    for key in ("ArrowUp", "ArrowUp", "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(knob).to_have_attribute("aria-valuetext", "1.05, 0.05")
+    knob.drag_to(page.get_by_role("slider", name="The effect in group 2"))
+    expect(knob).to_have_attribute("aria-valuetext", "0.00, 2.00")
     page.close()
 
 

@@ -1,6 +1,7 @@
 """The API's entries: their methods, attributes, sources and examples."""
 
 import ast
+import codeop
 import doctest
 import inspect
 import pkgutil
@@ -76,6 +77,15 @@ def test_every_entry_links_to_its_definition(site, soups):
             assert re.match(rf"( *@.*\n)* *(def|class) {name}\b", source), entry["id"]
 
 
+def check_it_can_be_pasted_at_a_prompt(example):
+    """The plain prompt reads a line at a time, and only a blank one ends an indented block."""
+    lines = []
+    for line in example.splitlines():
+        lines.append(line)
+        if codeop.compile_command("\n".join(lines)):
+            lines.clear()
+
+
 def test_a_copied_example_is_its_code_alone_and_needs_no_other(visit, tmp_path):
     """The doctests run the same code in an empty namespace, but a docstring at a time."""
     for name in PAGES:
@@ -93,6 +103,7 @@ def test_a_copied_example_is_its_code_alone_and_needs_no_other(visit, tmp_path):
             assert not any(step.exc_msg for step in steps), f"It stops when pasted:\n{shown}"
             code = "".join(step.source for step in steps)
             assert ast.dump(ast.parse(copied)) == ast.dump(ast.parse(code))
+            check_it_can_be_pasted_at_a_prompt(copied)
             (tmp_path / f"{name.split('/')[-1]}_{number}.py").write_text(copied, encoding="utf-8")
         page.close()
     undefined_names = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821"]

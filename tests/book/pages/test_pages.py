@@ -13,7 +13,7 @@ from scripts.chromium import ROOT, page_names
 
 pytestmark = pytest.mark.browser
 
-PHONE = {"width": 390, "height": 700}
+PHONE = {"width": 375, "height": 700}
 # A4, less the margins of a browser's print dialog.
 PAPER = {"width": 716, "height": 1040}
 CUT = Path(__file__).with_name("cut.js").read_text(encoding="utf-8")
@@ -26,13 +26,15 @@ def test_a_page_works_on_a_desktop_on_paper_and_on_a_phone(visit, name):
     page = visit(name, color_scheme="dark")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     if (source := ROOT / f"{name}.ipynb").exists():
-        check_sliders_move(page, nbformat.read(source, as_version=4))
-        check_folds_open_from_their_titles(page)
+        check_the_keyboard_reaches_the_first_figure(page)
+        check_figures_move(page, nbformat.read(source, as_version=4))
+        check_folds_say_what_they_hold(page)
+    if name.startswith("book/") and name not in ("book/index", "book/reference/source"):
+        expect(page.locator(".bd-sidebar-primary a.current").last).to_be_in_viewport()
     page.evaluate("document.querySelectorAll('article details').forEach(e => e.open = true)")
     check_is_whole(page)
-    assert page.evaluate(LOW_CONTRAST) == []
     assert page.evaluate(CUT) == []
-    expect(page.locator(".more-left, .more-right")).to_have_count(0)
+    expect(page.locator(".more-left, .more-right, mjx-container[tabindex]")).to_have_count(0)
     check_lines_of_88_characters_fit(page)
 
     page.set_viewport_size(PAPER)
@@ -40,7 +42,8 @@ def test_a_page_works_on_a_desktop_on_paper_and_on_a_phone(visit, name):
     assert page.evaluate(CUT) == []
     assert page.evaluate(LOW_CONTRAST) == []
     expect(page.locator("article")).to_have_css("color", "rgb(0, 0, 0)")
-    expect(page.locator("article :is(summary, button, input):visible")).to_have_count(0)
+    controls = "article :is(.code > summary, button, input):visible"
+    expect(page.locator(controls)).to_have_count(0)
 
     page.emulate_media(media="screen")
     page.set_viewport_size(PHONE)
@@ -53,7 +56,16 @@ def test_a_page_works_on_a_desktop_on_paper_and_on_a_phone(visit, name):
         expect(page.locator(".definition:target")).to_be_in_viewport()
 
 
-def check_sliders_move(page, notebook):
+def check_the_keyboard_reaches_the_first_figure(page):
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("article figure").first).to_be_focused()
+    expect(page.locator("article figure").first).to_be_in_viewport()
+
+
+def check_figures_move(page, notebook):
+    live = page.locator(".lecturepkg-explorer").get_by_role("button", name="Reset")
+    assert live.count() == sum("plots.explore(" in cell.source for cell in notebook.cells)
     sliders = page.locator(".lecturepkg-slider").all()
     assert len(sliders) == sum("plots.slider(" in cell.source for cell in notebook.cells)
     for slider in sliders:
@@ -64,17 +76,15 @@ def check_sliders_move(page, notebook):
         assert all(first != last for first, last in zip(*seen, strict=True))
 
 
-def check_folds_open_from_their_titles(page):
-    assert page.locator("div.solution.dropdown").count() >= 3
-    folds = page.locator("article .admonition.dropdown")
-    count = folds.count()
-    for position, fold in enumerate(folds.all()):
-        # A click on the title's words, and not on the button at its end.
-        fold.locator(".admonition-title").first.click(position={"x": 60, "y": 15})
-        shown = folds.evaluate_all(
-            "all => all.map(e => e.lastElementChild.checkVisibility({visibilityProperty: true}))"
-        )
-        assert shown == [other <= position for other in range(count)]
+def check_folds_say_what_they_hold(page):
+    titles = page.locator("details.fold > summary").all_text_contents()
+    solutions = [title for title in titles if title.startswith("Solution")]
+    assert len(set(solutions)) == page.locator("div.exercise").count() >= 4
+    named = r"(Solution to Exercise|Hint for Exercise|The code that draws Fig\.) \d+\.\d+"
+    others = r"A check .*|Imports .*|The code (?!that draws).*"
+    assert [title for title in titles if not re.fullmatch(f"{named}|{others}", title)] == []
+    enlargers = page.get_by_role("button", name="Enlarge Fig.")
+    assert enlargers.count() == page.locator("article figure:visible").count()
 
 
 def check_is_whole(page):
@@ -82,7 +92,7 @@ def check_is_whole(page):
     assert page.locator("mjx-merror, mjx-mtext[style*=red]").all_text_contents() == []
     prose = page.evaluate("""() => {
         const article = document.querySelector('article').cloneNode(true);
-        article.querySelectorAll('pre, code, .math, .cell_output style').forEach(e => e.remove());
+        article.querySelectorAll('pre, code, .math, script, style').forEach(e => e.remove());
         return article.textContent;
     }""")
     assert not re.findall(r".{0,30}(?:\$|\\[a-z]{3,}|:::|\{[a-z:]+\}`|:[a-z]+:`).{0,30}", prose)
@@ -102,7 +112,7 @@ def check_lines_of_88_characters_fit(page):
 
 
 def check_figures_enlarge(page):
-    pictures = page.locator("article img, article .lecturepkg-slider > svg")
+    pictures = page.locator("article img:visible, article .lecturepkg-slider > svg")
     expect(page.locator("button.enlarge")).to_have_count(pictures.count())
     for kind in ("img", "svg"):
         for picture in pictures.and_(page.locator(kind)).all()[:1]:
@@ -110,6 +120,7 @@ def check_figures_enlarge(page):
             enlarged = page.locator(f"dialog[open] {kind}")
             assert enlarged.bounding_box()["width"] > 1.4 * picture.bounding_box()["width"]
             assert enlarged.bounding_box()["x"] >= 0
+            expect(page.get_by_text("Drag to see the rest")).to_be_in_viewport()
             page.get_by_role("button", name="Close").click()
             expect(page.locator("dialog")).to_have_count(0)
 
@@ -135,4 +146,5 @@ def test_a_printed_chapter_has_all_its_code_and_no_bars(visit):
     printed = re.sub(r"\s", "", "".join(sheet.extract_text() for sheet in sheets))
     lines = [re.sub(r"\s", "", line) for cell in code for line in cell.splitlines()]
     assert [line for line in lines if line not in printed] == []
-    assert not re.findall("Showthecode|Hidethecode|Clickto|Enlarge", printed)
+    assert not re.findall("Thecodethat|Acheckofwhat|Enlarge|Reset", printed)
+    assert printed.startswith("3.Breiman")

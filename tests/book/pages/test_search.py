@@ -19,6 +19,9 @@ FIRST = {
     "random lasso": "08_resampling",
     "equilibrium": "09_markets",
     "maximin": "10_magging",
+    "install": "index.html#",
+    "SHAP": "11_your_own",
+    "Exercise 5.2": "05_feature_margins.html#ex",
     "maggi": "10_magging",
     "RandomForestClassifier": "api/bagging.html#lecturepkg.bagging.RandomForestClassifier",
     "get_support": "api/selection.html#",
@@ -59,6 +62,14 @@ def test_a_result_quotes_the_phrase_and_leads_to_it(visit):
     heading = best.get_by_role("link").inner_text()
     best.get_by_role("link").click()
     expect(page.get_by_role("heading", name=heading)).to_be_in_viewport()
+
+
+def test_a_hit_in_a_solution_opens_it_and_its_excerpt_keeps_the_formulas(visit):
+    page = visit("search", "?q=the+stack+is+the+first+member")
+    best = page.locator("#search-results li li").first
+    expect(best.locator(".excerpt")).to_contain_text("t = 8/11")
+    best.get_by_role("link", name="Solution to Exercise 13.1").click()
+    expect(page.get_by_text("the stack is the first member")).to_be_in_viewport()
 
 
 def test_a_search_leaves_no_marks_on_a_slider(visit):

@@ -76,6 +76,7 @@ def test_chunks_threads_and_layout_change_nothing(form, monkeypatch):
     forest = RandomForestRegressor(n_estimators=5, random_state=0).fit(X, y)
     expected = sum(member.predict(X) for member in forest.estimators_) / 5
     monkeypatch.setattr(_summing, "_VALUES_IN_CACHE", 1)
+    monkeypatch.setattr(_summing, "_VALUES_IN_SECOND_CACHE", 300)
     monkeypatch.setattr(_summing, "_MOST_VALUES", 300)
     monkeypatch.setattr(threads, "_LEAST_WORK_PER_THREAD", 1)
     assert_array_equal(forest.set_params(n_jobs=3).predict(form(X)), expected)
