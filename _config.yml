@@ -29,6 +29,7 @@ sphinx:
   local_extensions:
     scripts.notebooks.extension: .
     scripts.site: .
+    scripts.slides: .
   config:
     autodoc_default_options:
       # scikit-learn's metadata routing, which its own manual describes.
@@ -58,6 +59,8 @@ sphinx:
     include_patterns: ["book/**"]
     # fit.js makes a formula a stop for the Tab key if it scrolls.
     mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
+    # So that the plans for a course can link to sections.
+    myst_heading_anchors: 3
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_param: false
     napoleon_use_rtype: false

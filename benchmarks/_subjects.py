@@ -90,7 +90,7 @@ def forecasts(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def functions() -> dict[str, Subject]:
-    train = gaussians(5000)
+    train = gaussians(5000, seed=1)
     stumps = boosting.AdaBoostClassifier(n_estimators=200).fit(*train)
     deep = boosting.GradientBoostingClassifier(n_estimators=30).fit(*train)
     forest = bagging.RandomForestClassifier(n_estimators=20, random_state=0).fit(*train)

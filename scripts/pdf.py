@@ -4,6 +4,7 @@ Sphinx's single-page builder fails on the proof blocks, so the pages are joined 
 """
 
 import argparse
+import re
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,11 @@ from pypdf import PdfReader
 
 from .chromium import NO_BROWSER, chromium, find_chromium, page_names, wait_for_formulas
 
+NAME = "ensembles-derived.pdf"
+# This page says that there is no PDF, until there is one to link to.
+_OFFERED_ON = "book/teaching.html"
+_PLACE = re.compile(r'<span id="pdf">.*?</span>', re.DOTALL)
+_LINK = f'<span id="pdf"><a href="../{NAME}">The whole book as a PDF</a></span>'
 # Any page that loads MathJax and the styles can hold the others.
 _HOST = "book/04_adaboost"
 _FOOTER = '<div style="font-size:9px;width:100%;text-align:center" class="pageNumber"></div>'
@@ -36,19 +42,23 @@ def _pages_of_anchors(pdf: bytes) -> dict[str, int]:
     }
 
 
+def _with_link(page: Path) -> str:
+    return _PLACE.sub(_LINK, page.read_text(encoding="utf-8"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("html", type=Path, help="the folder of the built book")
-    parser.add_argument("pdf", type=Path, help="the file to write")
     parser.add_argument("--pages", nargs="+", default=page_names(), help="such as book/index")
     arguments = parser.parse_args()
     if not find_chromium():
-        raise SystemExit(NO_BROWSER)
+        print(f"The book has no PDF, and no link to one. {NO_BROWSER}")
+        return
 
     site = arguments.html.resolve()
     here = Path(__file__).parent
     paths = [site / f"{name}.html" for name in arguments.pages]
-    pages = [{"url": path.as_uri(), "html": path.read_text(encoding="utf-8")} for path in paths]
+    pages = [{"url": path.as_uri(), "html": _with_link(path)} for path in paths]
     with chromium() as browser:
         page = browser.new_page(color_scheme="light", viewport={"width": 860, "height": 1100})
         page.goto((site / f"{_HOST}.html").as_uri())
@@ -57,8 +67,9 @@ def main() -> None:
         page.evaluate((here / "pdf.js").read_text(encoding="utf-8"), pages)
         # Only a first printing can tell on which page each chapter starts.
         page.evaluate(_NUMBER_THE_CONTENTS, _pages_of_anchors(page.pdf(**_PAPER)))
-        page.pdf(path=arguments.pdf, outline=True, tagged=True, **_PAPER)
-    print(f"Wrote {arguments.pdf}")
+        page.pdf(path=site / NAME, outline=True, tagged=True, **_PAPER)
+    (site / _OFFERED_ON).write_text(_with_link(site / _OFFERED_ON), encoding="utf-8")
+    print(f"Wrote {arguments.html / NAME}")
 
 
 if __name__ == "__main__":

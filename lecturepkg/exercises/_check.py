@@ -75,6 +75,8 @@ def _fault_of_function(function: object, key: AnswerKey) -> str | None:
             result = function(*copy.deepcopy(arguments))
         except Exception as error:
             return f"{call} raised {type(error).__name__}: {error}"
+        if result is None:
+            return f"{call} returns nothing. End the function with return, and not with print."
         if fault := _fault(call, result, expected, key):
             return fault
     return None

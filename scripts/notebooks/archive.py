@@ -1,4 +1,4 @@
-"""One zip with all that a reader needs: the notebooks, the wheel and the line that installs it."""
+"""The package's wheel, and a zip with all that a reader needs: notebooks, wheel and directions."""
 
 import shutil
 import subprocess
@@ -7,7 +7,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from .assemble import ARCHIVE, INSTALL, START, WHEEL
+from .assemble import START
+from .published import INSTALL, WHEEL
 from .source import ROOT
 
 _README = f"""\
@@ -18,19 +19,19 @@ With Python 3.11 or newer, in this folder, and best in a new virtual environment
     {INSTALL}
     jupyter lab {START}
 
-LightGBM, which the last chapter uses, needs the OpenMP runtime: libgomp1 on Debian,
+LightGBM, which some chapters use, needs the OpenMP runtime: libgomp1 on Debian,
 or "brew install libomp" on macOS.
 """
 
 
-def write_archive(folder: Path, notebooks: dict[str, str]) -> None:
-    files: dict[str, str | bytes] = {"README.txt": _README, WHEEL: _wheel(), **notebooks}
-    with zipfile.ZipFile(folder / ARCHIVE, "w", zipfile.ZIP_DEFLATED) as archive:
+def write_archive(path: Path, notebooks: dict[str, str], wheel: Path) -> None:
+    files = {"README.txt": _README, wheel.name: wheel.read_bytes(), **notebooks}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
-            archive.writestr(f"{Path(ARCHIVE).stem}/{name}", content)
+            archive.writestr(f"{path.stem}/{name}", content)
 
 
-def _wheel() -> bytes:
+def write_wheel(destination: Path) -> Path:
     # Built from a copy, because setuptools would also pack whatever an earlier build left behind.
     with tempfile.TemporaryDirectory() as folder:
         caches = shutil.ignore_patterns("__pycache__")
@@ -39,4 +40,4 @@ def _wheel() -> bytes:
             shutil.copy(ROOT / name, folder)
         pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-index"]
         subprocess.run([*pip, "--no-build-isolation", "."], cwd=folder, check=True)
-        return Path(folder, WHEEL).read_bytes()
+        return Path(shutil.copy(Path(folder, WHEEL), destination))

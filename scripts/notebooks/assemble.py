@@ -7,36 +7,38 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-import lecturepkg
-
 from .editions import edition
 from .markdown import PlainMarkdown
 from .numbering import Target, targets
+from .published import ARCHIVE, INSTALL, getting_the_package
 from .source import Chapter, chapter_paths, read_chapter
 
 START = "00_start_here.ipynb"
-ARCHIVE = "ensembles-derived-notebooks.zip"
-WHEEL = f"lecturepkg-{lecturepkg.__version__}-py3-none-any.whl"
-INSTALL = f'python -m pip install "./{WHEEL}[lab]"'
 
 
-def notebooks() -> dict[str, str]:
-    """The text of every notebook, by its path in the reader's folder."""
+def notebooks(*, solutions: bool = True, address: str = "") -> dict[str, str]:
+    """The text of every notebook, by its path in the reader's folder.
+
+    Given the address of the published book, each installs the package from there if it has to.
+    """
     chapters = [read_chapter(path) for path in chapter_paths()]
     numbers = targets(chapters)
-    made = {START: _serialised([_start_page(chapters)], chapters[0].notebook.metadata)}
+    made = {START: _serialised([_start_page(chapters, solutions)], chapters[0].notebook.metadata)}
     for chapter in chapters:
-        for folder, worked in (("", False), ("solutions/", True)):
-            cells = _plain(chapter, edition(chapter, worked=worked), numbers)
+        for folder in ("", "solutions/") if solutions else ("",):
+            cells = _plain(chapter, edition(chapter, worked=bool(folder)), numbers)
+            first_code = next(k for k, cell in enumerate(cells) if cell.cell_type == "code")
+            cells[first_code:first_code] = getting_the_package(cells, address)
             made[folder + chapter.path.name] = _serialised(cells, chapter.notebook.metadata)
     return made
 
 
-def _start_page(chapters: list[Chapter]) -> NotebookNode:
-    lines = [
-        f"{c.number}. [{c.title}]({c.path.name}) ([worked](solutions/{c.path.name}))"
-        for c in chapters
-    ]
+def _start_page(chapters: list[Chapter], solutions: bool) -> NotebookNode:
+    lines = []
+    for chapter in chapters:
+        name = chapter.path.name
+        worked = f" ([worked](solutions/{name}))" if solutions else ""
+        lines.append(f"- Chapter {chapter.number}: [{chapter.title}]({name}){worked}")
     template = Path(__file__).with_name("start.md").read_text(encoding="utf-8")
     text = template.format(chapters="\n".join(lines), archive=ARCHIVE, install=INSTALL, start=START)
     return new_markdown_cell(text.strip())

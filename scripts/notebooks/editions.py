@@ -1,7 +1,6 @@
 """The cells of a chapter's two editions: the reader's and the worked one. Text is still MyST."""
 
 import copy
-import re
 import textwrap
 
 from nbformat import NotebookNode
@@ -9,7 +8,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from lecturepkg.exercises import AnswerKey
 
-from .inline_tex import as_html
 from .source import Chapter, Exercise, tagged
 
 
@@ -45,8 +43,8 @@ def _question(exercise: Exercise) -> NotebookNode:
 
 
 def _folded(hint: str) -> str:
-    text = re.sub(r"\$+([^$]+)\$+", lambda formula: as_html(formula[1]), hint.strip())
-    return f"<details>\n<summary><b>Hint</b> (click to show)</summary>\n\n{text}\n\n</details>"
+    title = "<summary><b>Hint</b> (click to show)</summary>"
+    return f"<details>\n{title}\n\n{hint.strip()}\n\n</details>"
 
 
 def _room_to_answer(exercise: Exercise) -> list[NotebookNode]:

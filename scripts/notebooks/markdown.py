@@ -33,8 +33,7 @@ class PlainMarkdown:
         if formula["tex"] is None:
             return _one_line(formula[0])
         tag = rf" \tag{{{self._targets[formula['label']].number}}}" if formula["label"] else ""
-        # Without the starred environment, JupyterLab's MyST would add a number of its own.
-        return rf"$$\begin{{equation*}} {_one_line(formula['tex'])}{tag} \end{{equation*}}$$"
+        return f"$${_one_line(formula['tex'])}{tag}$$"
 
     def _block(self, block: re.Match[str]) -> str:
         body = DIRECTIVE.sub(self._block, block["body"]).strip()

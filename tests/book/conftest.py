@@ -1,5 +1,6 @@
 """One build of the site for all the page tests. The build uses stored outputs."""
 
+import os
 import subprocess
 import sys
 
@@ -15,7 +16,7 @@ def site(browser, tmp_path_factory):
     config = folder / "_config.yml"
     config.write_text(settings.replace("execute_notebooks: cache", "execute_notebooks: 'off'"))
     build = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-    subprocess.run(
-        [*build, ROOT, "--config", config, "--path-output", folder, "-Wnq"], check=True, cwd=ROOT
-    )
+    options = ["--config", config, "--path-output", folder, "-Wnq"]
+    published = os.environ | {"BOOK_URL": "https://owner.github.io/book/"}
+    subprocess.run([*build, ROOT, *options], check=True, cwd=ROOT, env=published)
     return folder / "_build" / "html"

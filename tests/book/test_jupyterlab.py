@@ -23,7 +23,7 @@ pytestmark = pytest.mark.browser
 
 CHAPTER = read_chapter(chapter_paths()[0])
 PATIENCE = 120_000
-TEXT = ".jp-MarkdownCell :is(.myst, .jp-RenderedMarkdown)"
+TEXT = ".jp-MarkdownCell .jp-RenderedMarkdown"
 RAW = r".{0,30}(?:\$|[A-Z]_|\^|\\[a-z]{3,}|:::|\{[a-z:]+\}|\*\*|<details|\.ipynb).{0,30}"
 SETTINGS = {
     # Otherwise only the cells in view are drawn.
@@ -37,20 +37,17 @@ class Lab:
         self.browser, self.home, self.server = browser, home, server
         self.folder = home / "notebooks"
 
-    def open(self, name, *, myst):
-        disabled = {"disabledExtensions": {"jupyterlab-myst": not myst}}
-        write(self.home / "config" / "labconfig" / "page_config.json", json.dumps(disabled))
+    def open(self, name):
         page = self.browser.new_page(viewport={"width": 1300, "height": 900})
         page.set_default_timeout(PATIENCE)
         workspace = f"lab/workspaces/{secrets.token_hex(4)}"
         page.goto(f"{self.server['url']}{workspace}/tree/{name}?token={self.server['token']}")
         return page
 
-    def wait_for_text(self, page, names, *, myst):
+    def wait_for_text(self, page, names):
         cells = [cell for name in names for cell in nbformat.read(self.folder / name, 4).cells]
         count = sum(cell.cell_type == "markdown" for cell in cells)
-        text = page.locator(".jp-MarkdownCell " + (".myst" if myst else ".jp-RenderedMarkdown"))
-        expect(text).to_have_count(count, timeout=PATIENCE)
+        expect(page.locator(TEXT)).to_have_count(count, timeout=PATIENCE)
 
 
 def write(path, text):
@@ -85,10 +82,10 @@ def lab(browser, tmp_path_factory):
 def raw_markup(page):
     prose = page.locator(TEXT).evaluate_all("""cells => cells.map(cell => {
         const copy = cell.cloneNode(true);
-        copy.querySelectorAll('code, pre, mjx-container, .katex').forEach(e => e.remove());
+        copy.querySelectorAll('code, pre, mjx-container').forEach(e => e.remove());
         return copy.textContent;
     }).join(' ')""")
-    return re.findall(RAW, prose) + page.locator("mjx-merror, .katex-error").all_text_contents()
+    return re.findall(RAW, prose) + page.locator("mjx-merror").all_text_contents()
 
 
 def eventually_no_raw_markup(page):
@@ -99,11 +96,10 @@ def eventually_no_raw_markup(page):
     assert raw_markup(page) == []
 
 
-@pytest.mark.parametrize("myst", [False, True])
-def test_the_start_page_leads_to_a_chapter_that_reads_properly(lab, myst):
-    page = lab.open(START, myst=myst)
+def test_the_start_page_leads_to_a_chapter_that_reads_properly(lab):
+    page = lab.open(START)
     page.locator(f"{TEXT} a", has_text=CHAPTER.title).click()
-    lab.wait_for_text(page, [START, CHAPTER.path.name], myst=myst)
+    lab.wait_for_text(page, [START, CHAPTER.path.name])
     eventually_no_raw_markup(page)
     text = page.locator(".jp-Notebook:visible").text_content()
     for numbered in ("Theorem 1.1 (", "Fig. 1.1", "Exercise 1.1 (", "(Condorcet, 1785)"):
@@ -122,6 +118,21 @@ def test_the_start_page_leads_to_a_chapter_that_reads_properly(lab, myst):
     page.close()
 
 
+def test_a_link_in_a_hint_opens_a_tab_and_reloads_nothing(lab):
+    cells = [c for path in sorted(lab.folder.glob("0*")) for c in nbformat.read(path, 4).cells]
+    hint = next(cell for cell in cells if re.search(r"(?s)<details>.*\.ipynb\)", cell.source))
+    notebook = nbformat.v4.new_notebook(cells=[hint], metadata=CHAPTER.notebook.metadata)
+    nbformat.write(notebook, lab.folder / "hint.ipynb")
+    page = lab.open("hint.ipynb")
+    page.locator(f"{TEXT} summary").wait_for()
+    page.evaluate("window.isTheSamePage = true")
+    page.locator(f"{TEXT} summary").click()
+    page.locator(f"{TEXT} details a").first.click()
+    expect(page.locator(".jp-NotebookPanel")).to_have_count(2, timeout=PATIENCE)
+    assert page.evaluate("window.isTheSamePage")
+    page.close()
+
+
 def test_answers_are_checked_and_a_slider_takes_the_arrow_keys(lab):
     notebook = nbformat.read(lab.folder / CHAPTER.path.name, as_version=4)
     # The chapter's long experiments are left out: nbval and make edits run those.
@@ -131,7 +142,7 @@ def test_answers_are_checked_and_a_slider_takes_the_arrow_keys(lab):
     notebook.cells = [cell for cell in cells if cell.cell_type == "code"]
     nbformat.write(notebook, lab.folder / "short.ipynb")
 
-    page = lab.open("short.ipynb", myst=False)
+    page = lab.open("short.ipynb")
     answer, checker = page.locator(".jp-CodeCell").nth(-2), page.locator(".jp-CodeCell").last
     expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle", timeout=PATIENCE)
     page.get_by_role("menuitem", name="Run", exact=True).click()
@@ -173,7 +184,7 @@ def test_a_figure_to_explore_is_still_until_its_cell_runs_and_then_takes_the_key
     notebook = nbformat.v4.new_notebook(cells=cells, metadata=CHAPTER.notebook.metadata)
     nbformat.write(notebook, lab.folder / "figure.ipynb")
 
-    page = lab.open("figure.ipynb", myst=False)
+    page = lab.open("figure.ipynb")
     expect(page.locator(".jp-RenderedHTML img")).to_be_visible(timeout=PATIENCE)
     knob = page.get_by_role("slider", name="The effect in group 1")
     assert knob.count() == 0
@@ -198,7 +209,7 @@ def test_a_report_keeps_its_figures_and_its_names(lab):
     cell = nbformat.v4.new_code_cell("report", outputs=[output])
     nbformat.write(nbformat.v4.new_notebook(cells=[cell]), lab.folder / "report.ipynb")
 
-    page = lab.open("report.ipynb", myst=False)
+    page = lab.open("report.ipynb")
     shown = page.locator(".jp-OutputArea .jp-RenderedHTML")
     expect(shown).to_contain_text("$x$ <b>Cell.size", timeout=PATIENCE)
     expect(shown.locator("img")).to_have_count(html.count("<img"))

@@ -10,11 +10,12 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
+from lecturepkg import __version__
 from scripts.edits import Trial, edited, run
-from scripts.notebooks.assemble import ARCHIVE, INSTALL, START, WHEEL, notebooks
-from scripts.notebooks.inline_tex import as_html
+from scripts.notebooks.assemble import START, notebooks
 from scripts.notebooks.markdown import PlainMarkdown
 from scripts.notebooks.numbering import targets
+from scripts.notebooks.published import ARCHIVE, INSTALL, WHEEL, WORKED_ARCHIVE
 from scripts.notebooks.source import ROOT, chapter_paths, read_chapter, tagged
 from scripts.notebooks.working_copy import update
 
@@ -76,7 +77,7 @@ def test_a_theorem_in_plain_markdown():
         ">",
         "> If $a - b$, by [(1.1)](01_majority_votes.ipynb),",
         ">",
-        r"> $$\begin{equation*} x = 1 \tag{1.2} \end{equation*}$$",
+        r"> $$x = 1 \tag{1.2}$$",
         "",
         "Breiman et al. (1984) (Boyd and Vandenberghe, 2004; Breiman, 1996a)",
     ]
@@ -84,15 +85,6 @@ def test_a_theorem_in_plain_markdown():
     for unknown in ("{term}`vote`", ":::{tab-set}\ntext\n:::"):
         with pytest.raises(ValueError, match="no plain form"):
             markdown.convert(unknown)
-
-
-def test_a_hints_formula_needs_no_tex():
-    assert as_html(r"\operatorname{sd}^2 < e^{-\alpha_t}") == (
-        "sd<sup>2</sup> &lt; <i>e</i><sup>−α<sub><i>t</i></sub></sup>"
-    )
-    assert as_html(r"\hat y \le \bar\rho") == "<i>y\u0302</i> ≤ ρ\u0304"
-    with pytest.raises(ValueError, match="frac"):
-        as_html(r"\frac{a}{b}")
 
 
 @pytest.mark.browser
@@ -107,21 +99,26 @@ def test_numbers_are_those_of_the_page(site, chapter):
 
 
 @pytest.mark.browser
-def test_the_zip_holds_the_sites_notebooks_and_a_wheel_that_imports(site, tmp_path):
-    zipfile.ZipFile(site / ARCHIVE).extractall(tmp_path)
-    (folder,) = tmp_path.iterdir()
+def test_the_zips_hold_the_sites_notebooks_and_a_wheel_that_imports(site, tmp_path):
+    for archive in (ARCHIVE, WORKED_ARCHIVE):
+        zipfile.ZipFile(site / archive).extractall(tmp_path)
+    folder, worked = sorted(tmp_path.iterdir())
 
     def files(root):
         return {path.relative_to(root): path.read_bytes() for path in root.rglob("*.ipynb")}
 
-    assert files(folder) == files(site / "notebooks") and len(files(folder)) > 2 * len(CHAPTERS)
+    assert files(worked) == files(site / "notebooks") and len(files(worked)) > 2 * len(CHAPTERS)
+    assert len(files(folder)) == 1 + len(CHAPTERS)
+    assert not any(re.search(rb"\*\*Solution|solutions/", text) for text in files(folder).values())
+    assert (folder / WHEEL).read_bytes() == (site / WHEEL).read_bytes()
     assert INSTALL in (folder / "README.txt").read_text(encoding="utf-8")
     assert (folder / START).exists()
     code = f"import sys; sys.path[:0] = [{WHEEL!r}]; import lecturepkg.exercises as e; print(e)"
     assert WHEEL in subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
 
 
-def test_the_front_page_gives_this_versions_wheel():
+def test_the_front_page_and_the_citation_give_this_version():
+    assert f"version: {__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
     assert INSTALL in (ROOT / "book" / "index.md").read_text(encoding="utf-8")
 
 

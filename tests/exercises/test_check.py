@@ -71,7 +71,8 @@ def test_a_function_is_tried_on_fresh_arguments_of_the_same_types():
     assert calls[0][0].tolist() == [1, 3]
     assert "share(array([2., 2.]), 2) has" in check(lambda w, a: w**a / 4, key.sealed()).message
     assert "raised ZeroDivisionError" in check(lambda w, a: 1 / 0, key).message
-    assert "has no value" in check(lambda w, a: None, key).message
+    assert "has no value" in check(lambda w, a: ..., key).message
+    assert "End the function with return" in check(lambda w, a: print(w), key).message
     assert "a function of w, a" in check(0.5, key).message
 
 

@@ -14,7 +14,7 @@ from .sklearn_categories import categories_sent_left
 
 
 def tree_of(member: BaseEstimator, factor: float = 1.0) -> Nodes:
-    """A tree whose leaves hold ``factor`` times the member's prediction, or its class shares."""
+    """A tree whose leaves hold ``factor`` times the member's prediction, or its probabilities."""
     if isinstance(member, DummyClassifier) and len(member.classes_) == 1:
         # What a sample of one class gives.
         return Nodes.leaf(np.array([factor]))

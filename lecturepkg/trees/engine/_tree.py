@@ -52,7 +52,7 @@ class Tree(Storable):
     missing_go_to_left: np.ndarray
     n_node_samples: np.ndarray
     weighted_n_node_samples: np.ndarray
-    value: np.ndarray  # (nodes,) means, or (nodes, K) class shares
+    value: np.ndarray  # (nodes,) means, or (nodes, K) class proportions
     # Node i sends left_categories[category_starts[i]:category_starts[i + 1]] left, and all others
     # right. They are positions among the feature's categories. None if no split is on categories.
     category_starts: np.ndarray | None = None

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.chromium import ROOT, page_names
+from scripts.links import fault_of, outside_links
 
 pytestmark = pytest.mark.browser
 
@@ -64,12 +65,21 @@ def test_a_citation_lands_on_a_marked_entry(visit):
 
 
 def test_each_chapter_offers_its_own_notebooks(soups):
+    colab = "https://colab.research.google.com/github/owner/book/blob/published-notebooks"
     for name in page_names():
         links = [link["href"] for link in soups[name].select(".dropdown-download-buttons a")]
         notebook = f"{Path(name).name}.ipynb"
         own = [f"notebooks/{notebook}", f"notebooks/solutions/{notebook}"]
         expected = [*own, ZIP] if (ROOT / f"{name}.ipynb").exists() else [ZIP]
         assert [urljoin(name, link) for link in links] == expected
+        buttons = [link["href"] for link in soups[name].select("a[href*='colab.']")]
+        assert buttons == ([f"{colab}/{notebook}"] if len(expected) > 1 else [])
+
+
+def test_the_weekly_check_finds_outside_links_and_knows_a_dead_one(site, server):
+    assert sum("doi.org" in address for address in outside_links(site)) > 20
+    assert fault_of(f"{server}/book/index.html") is None
+    assert fault_of(f"{server}/book/gone.html").endswith("status 404")
 
 
 @pytest.mark.parametrize("root", ["disk", "http"], indirect=True)

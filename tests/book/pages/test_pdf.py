@@ -1,6 +1,8 @@
 """The whole book as one PDF."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 from pypdf import PdfReader
 
 from scripts.chromium import ROOT, page_names
+from scripts.pdf import NAME
 
 pytestmark = pytest.mark.browser
 
@@ -16,10 +19,16 @@ CHAPTERS = [name for name in page_names() if (ROOT / f"{name}.ipynb").exists()][
 PAGES = ["book/index", *CHAPTERS, "book/reference/bibliography"]
 
 
-def test_the_book_prints(site, tmp_path):
-    pdf = tmp_path / "book.pdf"
-    command = [sys.executable, "-m", "scripts.pdf", site, pdf, "--pages", *PAGES]
+def test_the_book_prints_and_is_linked_only_where_there_is_a_browser(site, tmp_path):
+    copy = shutil.copytree(site, tmp_path / "html", ignore=shutil.ignore_patterns("_modules"))
+    pdf, teaching = copy / NAME, copy / "book" / "teaching.html"
+    command = [sys.executable, "-m", "scripts.pdf", copy, "--pages", *PAGES]
+    without = os.environ | {"PATH": "", "CHROMIUM": ""}
+    assert "no PDF" in subprocess.check_output(command, cwd=ROOT, env=without, text=True)
+    assert not pdf.exists() and NAME not in teaching.read_text(encoding="utf-8")
+
     subprocess.run(command, cwd=ROOT, check=True)
+    assert f'href="../{NAME}"' in teaching.read_text(encoding="utf-8")
     assert b"file://" not in pdf.read_bytes()
     pages = PdfReader(pdf).pages
     assert len(pages) > 5 * len(CHAPTERS)

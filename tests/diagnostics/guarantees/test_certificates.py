@@ -208,6 +208,7 @@ def test_what_is_certified_is_the_models_own_prediction(name):
     scores = getattr(model, "decision_function" if "Boost" in name else "predict_proba")(rows)
     is_true = y.to_numpy()[:, None] == model.classes_
     assert result.error == np.mean(model.predict(rows) != y)
+    assert result.summary().loc["error", "meaning"] == "measured: the prediction is wrong"
     if "Boost" in name:
         assert_allclose(result.weights * model.estimator_weights_.sum(), model.estimator_weights_)
         with pytest.raises(ValueError, match="boosted member depends on every row"):

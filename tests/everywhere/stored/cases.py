@@ -164,7 +164,7 @@ def results():
     beliefs = pd.DataFrame([[0.9, 0.1], [0.4, 0.6]], ["ann", "bo"], ["rain", "sun"])
     slopes = pd.DataFrame([[1.0, 0.0], [0.0, 2.0], [3.0, 3.0]], list("nsw"), ["dose", "age"])
     return [
-        diagnostics.breiman_bound(forest, X, y),
+        diagnostics.breiman_bound(forest, X + 0.25, y),
         diagnostics.breiman_bound(forest, X, y, oob=True),
         diagnostics.decompose_margins(boosted, X, y),
         diagnostics.margin_effects(boosted, X, y),

@@ -113,6 +113,20 @@ def slider():
     return plots.slider(lambda ax, k: ax.plot([0, k]), [1, 2], label="slope", alt="A line.")
 
 
+def forecasts():
+    X, _, counts = rows(0)
+    return part("stacking").combine_forecasts(2 * X, counts)
+
+
+def certificate():
+    return diagnostics.certify(forest(), *rows(1)[:2])
+
+
+def ask_which_rows(model):
+    halves = [(X[:75], labels[:75]) for X, labels, _ in (rows(0), rows(1))]
+    return [diagnostics.examine(model, X).on_training_rows(labels) for X, labels in halves]
+
+
 def ask_model(model):
     return [model.predict(rows(1)[0])]
 
@@ -173,13 +187,20 @@ SINCE_THE_SECOND = {
     "answer key": (key, ask_key),
     "verdict": (lambda: part("exercises").check(0.5, key()), lambda each: [repr(each), bool(each)]),
 }
-KINDS = IN_EVERY_RELEASE | SINCE_THE_SECOND
+SINCE_THE_THIRD = {
+    "combined forecasts": (forecasts, lambda run: [run.predictions, run.weights, run.loss]),
+    "figure to explore": (lambda: plots.explore("auctioneer"), lambda figure: [repr(figure)]),
+    "certificate": (certificate, lambda each: [each.summary()["value"], each.method]),
+    "record of rows": (forest, ask_which_rows),
+}
+KINDS = IN_EVERY_RELEASE | SINCE_THE_SECOND | SINCE_THE_THIRD
+KINDS_OF = {"0.1.0": IN_EVERY_RELEASE, "0.2.0": IN_EVERY_RELEASE | SINCE_THE_SECOND}
 
 
 def store(release):
     """Each object is pickled on its own, so that one that fails to open hides no other."""
     stored = {}
-    for name, (make, ask) in (IN_EVERY_RELEASE if release == "0.1.0" else KINDS).items():
+    for name, (make, ask) in KINDS_OF.get(release, KINDS).items():
         made = make()
         answers = ask(made)
         stored[name] = (pickle.dumps(made), answers)
