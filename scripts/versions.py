@@ -36,6 +36,8 @@ def make_environment(folder: Path, python: str, resolution: str) -> Path:
     # Without --no-config, uv would apply the constraints that keep the lock on one set of versions.
     install = [*uv, "pip", "install", "--no-config", "--only-binary", ":all:"]
     wanted = ["-r", ROOT / "pyproject.toml", "--extra", "test", "--resolution", resolution]
+    # The oldest matplotlib calls pyparsing by names that pyparsing now deprecates.
+    wanted.append("pyparsing>=3.1")
     subprocess.run([*install, "--python", interpreter, *wanted], check=True)
     kernel = ["ipykernel", "install", "--sys-prefix", "--name", _KERNEL]
     subprocess.run([interpreter, "-m", *kernel], check=True)
@@ -86,7 +88,7 @@ def unit_tests_pass(interpreter: Path, workers: int) -> bool:
     # The tests of the book's build need its pinned toolchain.
     chosen = ["-m", "not browser", "--ignore", "tests/book"]
     parallel = ["-n", str(workers), "--dist", "loadgroup"]
-    command = [interpreter, "-m", "pytest", "-q", "-p", "no:cacheprovider", *chosen, *parallel]
+    command = [interpreter, "-m", "pytest", "-q", "--tb=short", *chosen, *parallel]
     return subprocess.run(command, cwd=ROOT).returncode == 0
 
 
@@ -103,6 +105,7 @@ def main() -> None:
         os.environ["JUPYTER_PATH"] = str(folder / "env" / "share" / "jupyter")
         # Another numba would overwrite the checkout's compiled code.
         os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
+        os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or each kernel prints a notice
         ran = notebooks_run(folder, options.workers)
         passed = unit_tests_pass(interpreter, options.workers)
     sys.exit(not (ran and passed))

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -38,7 +37,8 @@ def short_names(names: Iterable[object], fits: Callable[[str], bool]) -> list[st
     for group in alike.values():
         if len(group) > 1:
             # They differ only in the part that was cut, so start a little before they do.
-            start = max(0, len(commonprefix(group)) - 4)  # noqa: RUF071
+            agree = [len(set(letters)) == 1 for letters in zip(*group, strict=False)]
+            start = max(0, [*agree, False].index(False) - 4)
             for name in group:
                 short[name] = _shortened("…" + name[start:] if start else name, fits, tail=0)
     counts = Counter(short.values())

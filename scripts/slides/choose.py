@@ -1,4 +1,4 @@
-"""What a lecture takes from a chapter: its question, boxes, numbered formulas, figures and summary.
+"""What a lecture takes from a chapter: its question, boxes, formulas, tables, figures and summary.
 
 Proofs are left for the board. The text round a slide becomes the speaker's notes.
 """
@@ -37,7 +37,7 @@ def slides_of(article: Tag) -> list[Slide]:
     opening = []
     for block in _blocks(chapter)[1:]:
         opening.append(block)
-        if "?" in block.get_text() or block.find_next_sibling().name != "p":
+        if "?" in block.get_text() or "cell" in block.find_next_sibling().get("class", []):
             break
     return [Slide("text", "", "The question", _steps(opening)), *_slides_in(chapter, "")]
 
@@ -46,7 +46,9 @@ def _slides_in(section: Tag, heading: str) -> Iterator[Slide]:
     for block in _blocks(section):
         classes = block.get("class", [])
         if block.name == "section":
-            yield from _slides_in(block, block.find(["h2", "h3"]).decode_contents())
+            inner = block.find(["h2", "h3"]).decode_contents()
+            is_under_a_star = "★" in heading and "★" not in inner
+            yield from _slides_in(block, f"{inner} ★" if is_under_a_star else inner)
         elif heading == "Summary" and block.name == "ul":
             points = [item.decode_contents() for item in block.find_all("li", recursive=False)]
             yield Slide("summary", "", heading, points)
@@ -56,9 +58,10 @@ def _slides_in(section: Tag, heading: str) -> Iterator[Slide]:
             yield Slide(
                 kind, heading, title.decode_contents(), _steps(_blocks(body)), _notes(block)
             )
-        elif "math" in classes and block.select_one(".eqno"):
-            title = f"Equation {block.select_one('.eqno').get_text()}"
-            yield Slide("text", heading, title, [_in_its_sentence(block)], _notes(block))
+        elif heading and "math" in classes and not _leads_to_another(block):
+            yield Slide("text", "", heading, [_in_its_sentence(block)], _notes(block))
+        elif heading != "Summary" and (table := block.select_one(":scope > table")):
+            yield Slide("text", "", heading, [str(table)], _notes(block))
         elif figure := block.figure:
             title = figure.select_one(".caption-number").extract().get_text()
             yield Slide("figure", heading, title, [str(figure)], _notes(block))
@@ -84,6 +87,15 @@ def _steps(blocks: list[Tag]) -> list[str]:
         else:
             steps.append(str(block))
     return steps
+
+
+def _leads_to_another(formula: Tag) -> bool:
+    """If so, the later formula's slide shows both."""
+    following = formula.find_next_siblings(limit=2)
+    if len(following) < 2:
+        return False
+    words, second = following
+    return words.name == "p" and _continues(words) and "math" in second.get("class", [])
 
 
 def _in_its_sentence(formula: Tag) -> str:

@@ -5,7 +5,8 @@ const part = (slide, name) => slide.querySelector(`.${name}`);
 
 function overflows(slide) {
   const body = part(slide, "body");
-  return body.scrollHeight > body.clientHeight || body.scrollWidth > body.clientWidth;
+  const isTooWide = (step) => step.scrollWidth > step.clientWidth + 1;
+  return body.scrollHeight > body.clientHeight || [...slide.querySelectorAll(".step")].some(isTooWide);
 }
 
 // Moves the steps that do not fit to a slide of their own, and returns that slide.
@@ -13,7 +14,9 @@ function split(slide) {
   const { children: steps } = part(slide, "content");
   const body = part(slide, "body");
   const moved = [];
-  while (steps.length > 1 && body.scrollHeight > body.clientHeight) {
+  const isTooLong = () => steps.length > 1 && body.scrollHeight > body.clientHeight;
+  const isLopsided = () => moved.length > 0 && steps.length > moved.length + 1;
+  while (isTooLong() || isLopsided()) {
     moved.unshift(steps[steps.length - 1]);
     moved[0].remove();
   }
@@ -25,10 +28,10 @@ function split(slide) {
   return next;
 }
 
-// A figure to explore starts larger than on the page. Whatever does not fit is made smaller.
+// Text and figures to explore start large, and are made smaller until they fit.
 function scale(slide) {
   const { style } = part(slide, "content");
-  style.zoom = slide.querySelector(".live") ? 1.5 : 1;
+  style.zoom = slide.querySelector(".live") ? 1.5 : slide.querySelector(".figure") ? 1 : 1.2;
   while (overflows(slide) && style.zoom > 0.5) style.zoom -= 0.02;
 }
 
@@ -50,7 +53,7 @@ async function start() {
     margin: 0,
     center: false,
     hash: true,
-    slideNumber: "c/t",
+    slideNumber: true,
     transition: "none",
     pdfSeparateFragments: false,
     scrollActivationWidth: null,

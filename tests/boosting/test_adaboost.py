@@ -23,6 +23,7 @@ from lecturepkg.boosting import AdaBoostClassifier
 from lecturepkg.datasets import load_breast_cancer, load_spam, load_vehicle, make_ten_gaussians
 from lecturepkg.diagnostics import decompose_margins, margins
 from lecturepkg.trees import StumpClassifier
+from tests.releases import is_older
 
 
 def column(*values):
@@ -49,7 +50,7 @@ def expected_failures(model):
         AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=3),
     ],
     expected_failed_checks=expected_failures,
-    xfail_strict=False,
+    **({} if is_older("scikit-learn", "1.8") else {"xfail_strict": False}),
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -16,6 +16,7 @@ from lecturepkg.boosting import (
     SquaredLoss,
 )
 from tests.boosting.test_gradient_boosting import Poisson, sample
+from tests.releases import is_older
 
 
 @parametrize_with_checks(
@@ -27,6 +28,9 @@ from tests.boosting.test_gradient_boosting import Poisson, sample
     ]
 )
 def test_estimator_checks(estimator, check):
+    has_two_classes_only = estimator.loss == "exponential"
+    if is_older("scikit-learn", "1.7") and has_two_classes_only and "equivalence" in repr(check):
+        pytest.skip("This release merges other classes in the repeated rows than in the weighted.")
     check(estimator)
 
 

@@ -7,14 +7,16 @@ import re
 from functools import cache
 from pathlib import Path
 
-import catboost as cb
 import lightgbm as lgb
 import numpy as np
+import pytest
 import xgboost as xgb
 from sklearn import ensemble, tree
 
 from lecturepkg import bagging, boosting, diagnostics, trees
 from lecturepkg.datasets import load_vehicle
+
+cb = pytest.importorskip("catboost")
 
 PAGE = Path(__file__).parents[2] / "book/reference/models.md"
 TABLE = re.compile(r"^\| Model \|.*?\n(?=\n)", re.MULTILINE | re.DOTALL)

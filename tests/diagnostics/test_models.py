@@ -3,7 +3,6 @@
 import pickle
 import warnings
 
-import catboost as cb
 import numpy as np
 import pytest
 import xgboost as xgb
@@ -33,6 +32,8 @@ from lecturepkg.diagnostics._readers import reading
 from lecturepkg.reports import model_report
 from tests.diagnostics import model_table
 from tests.diagnostics.model_table import CASES, MODELS, TARGETS, TEST, TRAIN, X, fitted, unfitted
+
+cb = pytest.importorskip("catboost")
 
 pytestmark = pytest.mark.filterwarnings("ignore:predict_proba gives the shares")
 

@@ -17,6 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 from xgboost import XGBClassifier
 
 from tests.everywhere.catalogue import ESTIMATORS, data_for, make, output, taking
+from tests.releases import needs_columns_of_any_table
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:The groups share no effect"),
@@ -45,6 +46,7 @@ def around(name, member):
 
 
 @every_ensemble
+@needs_columns_of_any_table
 def test_a_pipeline_gets_the_users_own_table_and_picks_columns_by_name(name):
     X, y = data_for(name)
     X["plan"] = np.where(X["dose"] > 9, "paid", "free")

@@ -20,6 +20,7 @@ from lecturepkg._base.moved import MOVED
 from tests.everywhere.stored import other_kinds
 from tests.everywhere.test_stored_models import FOLDER, assert_same
 
+pytest.importorskip("pandas", "3", "It cannot open the tables that pandas 3 pickled.")
 OTHER_KINDS = {
     f"{name} of {path.name.partition('-')[0]}": (name, *stored)
     for path in sorted(FOLDER.glob("*-other-kinds.pickle.gz"))

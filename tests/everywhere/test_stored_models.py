@@ -32,6 +32,7 @@ RELEASES = sorted(FOLDER.glob("*-cases.pickle.gz"))
 
 
 def load(path):
+    pytest.importorskip("pandas", "3", "It cannot open the tables that pandas 3 pickled.")
     # Some members are scikit-learn's, which warns of its own version.
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         return pickle.loads(gzip.decompress(path.read_bytes()))

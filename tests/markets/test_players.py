@@ -28,6 +28,7 @@ from lecturepkg.markets import (
     equilibrium,
     learn_wealth,
 )
+from tests.releases import needs, needs_columns_of_any_table
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(120, 3))
@@ -98,6 +99,7 @@ def test_groups_are_routed_through_a_cross_validation():
     assert_allclose(found.wealth_, model.fit(X[train], Y[train], groups=PATIENT[train]).wealth_)
 
 
+@needs_columns_of_any_table
 def test_players_pick_columns_by_name_in_any_library(monkeypatch):
     monkeypatch.setattr(_classifier, "_BLOCK", 200)
     columns = {"plan": np.where(X[:, 0] > 0, "paid", "free").tolist(), "age": X[:, 1]}
@@ -140,6 +142,7 @@ def test_only_a_market_without_a_closed_form_limits_its_outcomes():
         equilibrium(beliefs, utility=IsoelasticUtility(2))
 
 
+@needs("scikit-learn", "1.7", "scikit-learn's display lists no parameters")
 def test_scikit_learn_still_lists_parameters_through_the_method_that_we_override(monkeypatch):
     calls = []
     override = MarketClassifier._get_params_html

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from lecturepkg.maximin import MaggingRegressor, compare_by_group, maximin_effect
+from tests.releases import needs_columns_of_any_table
 
 RNG = np.random.default_rng(0)
 # Whole numbers, so that adding an offset below 2^53 is exact.
@@ -44,6 +45,7 @@ def test_the_answers_follow_the_targets_units(scale, offset):
 
 @pytest.mark.parametrize("table", [pl.DataFrame, pa.table])
 @pytest.mark.parametrize("by_name", [False, True])
+@needs_columns_of_any_table
 def test_members_get_each_librarys_table(table, by_name):
     columns = dict(zip("abc", X.T.copy(), strict=True))
     picking = make_pipeline(make_column_transformer((StandardScaler(), ["b", "a"])), Ridge())

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
 from lecturepkg import _members as members
+from tests.releases import is_older
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(60, 2))
@@ -68,7 +69,10 @@ def test_a_missing_prediction_is_blamed_on_the_member_and_not_on_the_rows():
 
 @pytest.mark.parametrize("routing", ["off", "on", "requested"])
 def test_weights_reach_the_end_of_a_pipeline(routing):
-    expected = Ridge().fit(StandardScaler().fit_transform(X), CODES, WEIGHTS).coef_
+    # From 1.10, routing gives the weights to every step that takes them, unless it declines.
+    scaler_weights = WEIGHTS if routing == "on" and not is_older("scikit-learn", "1.10") else None
+    scaled = StandardScaler().fit_transform(X, sample_weight=scaler_weights)
+    expected = Ridge().fit(scaled, CODES, WEIGHTS).coef_
     with config_context(enable_metadata_routing=routing != "off"):
         learner = make_pipeline(StandardScaler(), make_pipeline(Ridge()))
         if routing == "requested":

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from lecturepkg import selection
+from tests.releases import needs_columns_of_any_table
 
 RNG = np.random.default_rng(0)
 # Whole numbers, so that adding an offset below 2^53 is exact.
@@ -69,6 +70,7 @@ def test_a_selector_keeps_the_names_and_their_order(table):
 
 @pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
 @pytest.mark.parametrize("standardize", [False, True])
+@needs_columns_of_any_table
 def test_a_pipeline_may_pick_and_reorder_columns_by_name(table, standardize):
     picker = make_column_transformer((StandardScaler(), ["e", "a", "b"]))
     selector = clone(SELECTORS[0]).set_params(

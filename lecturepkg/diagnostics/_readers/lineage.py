@@ -6,6 +6,7 @@ Any other step is tried on some rows, with one input changed at a time.
 
 import copy
 import re
+from collections import UserList
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -88,6 +89,8 @@ def _of_columns(step: ColumnTransformer, X: Table) -> Sources:
 
 def _positions(chosen: Any, step: ColumnTransformer, X: Table) -> np.ndarray:
     """Where a ColumnTransformer's choice of columns is in X, whose order may not be fit's."""
+    if isinstance(chosen, UserList):
+        chosen = chosen.data  # scikit-learn 1.6 lists the remainder in one that warns when read.
     frame = as_pandas(X)
     present = frame.columns if isinstance(frame, pd.DataFrame) else None
     fitted = getattr(step, "feature_names_in_", None)

@@ -50,7 +50,9 @@ def replay_the_fit(
     theirs = isinstance(reader.members[trees[0]], BaseDecisionTree)
     if theirs and not _NAN_IS_REPEATABLE and np.isnan(reader.matrix(X)).any():
         repeatable = False
-    if repeatable or getattr(reader.members[0], "class_weight", None) is None:
+    owners = (reader.model, reader.members[0])
+    weighs_classes = any(getattr(each, "class_weight", None) is not None for each in owners)
+    if repeatable or not weighs_classes:
         _check_nodes(reader, X, truth, examined, at_leaves=repeatable)
     return repeatable
 

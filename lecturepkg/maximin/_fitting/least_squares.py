@@ -32,7 +32,9 @@ class GroupMoments(NamedTuple):
 def joint_rank(groups: Sequence[GroupMoments]) -> int:
     """The number of directions in which the inputs vary within some group."""
     root = np.vstack([group.root for group in groups])
-    scale = np.hypot.reduce(root, axis=0, initial=0.0)
+    if not root.size:
+        return 0
+    scale = np.hypot.reduce(root, axis=0)
     return int(np.linalg.matrix_rank(root / np.where(scale > 0, scale, 1), rtol=COLLINEAR))
 
 

@@ -12,7 +12,8 @@ _NAMED = f"{_WEEKDAY}(?:{_DAY}[-/. ]+{_MONTH}|{_MONTH}[-/. ]+{_DAY}),?[-/. ]+{_Y
 
 def written_years(values: pd.Series) -> pd.Series:
     """The year as each value writes it, with two or four digits. It is missing for other text."""
-    return _parts(values, _NUMERIC)["year"].fillna(_parts(values, _NAMED)["year"])
+    years = _parts(values, _NUMERIC)["year"]
+    return years.where(years.notna(), _parts(values, _NAMED)["year"])
 
 
 def is_day_first(values: pd.Series) -> bool | None:
@@ -28,4 +29,4 @@ def is_day_first(values: pd.Series) -> bool | None:
 
 
 def _parts(values: pd.Series, pattern: str) -> pd.DataFrame:
-    return values.str.extract(f"^{pattern}$")
+    return values.astype("string").str.extract(f"^{pattern}$")

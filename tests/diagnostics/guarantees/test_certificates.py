@@ -28,6 +28,7 @@ from lecturepkg.diagnostics import (
     examine,
     majority_vote_error,
 )
+from tests.releases import needs
 
 REFERENCE = json.loads((Path(__file__).parent / "reference/vote_bounds.json").read_text("utf-8"))
 MARKS = np.array([list(member) for member in REFERENCE["oob_votes"]])
@@ -307,6 +308,7 @@ def test_what_is_not_a_vote_gets_the_binomial_limit_alone():
 
 
 @pytest.mark.parametrize("kind", [bagging.RandomForestClassifier, ensemble.RandomForestClassifier])
+@needs("scikit-learn", "1.9", "weights do not steer the samples of scikit-learn's forests")
 def test_out_of_bag_rows_must_be_a_fair_test(kind):
     small = {"n_estimators": 5, "random_state": 0}
     selector = SelectFromModel(DecisionTreeClassifier(max_depth=2))

@@ -94,7 +94,7 @@ def test_intervals_follow_the_definition_and_need_the_training_rows(name, monkey
     monkeypatch.setattr(_conformal, "_BLOCK_VALUES", 1)
     model = fitted(name)
     table = prediction_intervals(model, *TRAIN, NEW)
-    assert_allclose(ends(table), by_definition(model, name, Y[:99]))
+    assert_allclose(ends(table), by_definition(model, name, Y[:99]), atol=1e-12)
     adaptive = prediction_intervals(model, *TRAIN, NEW, widths="adaptive")
     assert_allclose(ends(adaptive), by_definition(model, name, Y[:99], adaptive=True))
     assert_allclose(table["prediction"], model.predict(NEW))

@@ -1,6 +1,5 @@
 """A model's own predict, on the user's own table, is what every guarantee and error is about."""
 
-import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
@@ -29,6 +28,8 @@ from lecturepkg.diagnostics import (
     prediction_intervals,
 )
 from tests.diagnostics.model_table import QUIET
+
+cb = pytest.importorskip("catboost")
 
 _rng = np.random.default_rng(1)
 X = _rng.normal(size=(599, 3))

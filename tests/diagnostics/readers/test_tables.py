@@ -66,8 +66,10 @@ def test_a_boosters_categories_are_matched_by_value_in_any_library(name):
     model = clone(MODELS[name]).set_params(n_estimators=30, **settings)
     expected = margin_shares(model.fit(frame, Y), frame, Y)
     assert expected.loc["dose", "share"] > 0.1
-    for convert in (pl.from_pandas, pa.table):
-        pd.testing.assert_frame_equal(margin_shares(model, convert(frame), Y), expected)
+    # The newest XGBoost takes an Enum, and refuses Polars' other kind of categories.
+    polars = pl.from_pandas(frame).cast({"dose": pl.Enum(["high", "low", "mid"])})
+    for table in (polars, pa.table(frame)):
+        pd.testing.assert_frame_equal(margin_shares(model, table, Y), expected)
 
 
 @pytest.mark.parametrize("name", [*OURS, *OTHERS])

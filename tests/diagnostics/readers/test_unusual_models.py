@@ -1,6 +1,5 @@
 """If a model predicts on some rows, it is read on them: odd names, values, objectives and steps."""
 
-import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
@@ -33,6 +32,8 @@ from lecturepkg.diagnostics import (
 from lecturepkg.trees import StumpClassifier, TreeClassifier
 from tests.diagnostics.model_table import QUIET
 from tests.diagnostics.test_models import own_values
+
+cb = pytest.importorskip("catboost")
 
 pytestmark = pytest.mark.filterwarnings("ignore:predict_proba gives the shares")
 

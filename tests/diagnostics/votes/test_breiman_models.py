@@ -32,6 +32,7 @@ from lecturepkg.diagnostics import (
     read,
 )
 from lecturepkg.trees import TreeClassifier
+from tests.releases import is_older
 
 SETTINGS = {"n_estimators": 25, "oob_score": True, "random_state": 1}
 TREES = {
@@ -220,11 +221,14 @@ def test_the_true_training_rows_pass_with_weights_ties_and_missing_values(model,
     rng = np.random.default_rng(0)
     holed = np.where(rng.random(X.shape) < 0.1, np.nan, X.round(1))
     weights = rng.choice([0, 1, 2], size=150) if weighted else None
-    model = clone(model).set_params(n_estimators=45, random_state=0).fit(holed, Y, weights)
+    model = clone(model).set_params(n_estimators=45, random_state=0)
+    model.fit(holed, Y, sample_weight=weights)
     result = breiman_bound(model, holed, Y, oob=True)
     assert headline(result) == pytest.approx(out_of_bag_by_definition(model, holed, Y))
-    with pytest.raises(ValueError, match="oob=True needs the training rows"):
-        breiman_bound(model, holed, np.roll(Y, 1), oob=True)
+    # Older trees cannot be replayed on missing values, and weights hide their classes' counts.
+    if not is_older("scikit-learn", "1.8"):
+        with pytest.raises(ValueError, match="oob=True needs the training rows"):
+            breiman_bound(model, holed, np.roll(Y, 1), oob=True)
 
 
 def test_monotonic_trees_whose_leaves_are_clipped_pass():

@@ -17,7 +17,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, 
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.naive_bayes import GaussianNB
 
-from lecturepkg import bagging, boosting, diagnostics, markets, maximin, reports, selection, trees
+from lecturepkg import (
+    bagging,
+    boosting,
+    diagnostics,
+    markets,
+    maximin,
+    reports,
+    selection,
+    stacking,
+    trees,
+)
 from tests.everywhere.catalogue import ESTIMATORS, data, data_for, make, output, taking
 
 FOLDER = Path(__file__).parent
@@ -122,7 +132,8 @@ def models():
     players = [(f"depth{d}", trees.TreeClassifier(max_depth=d)) for d in (1, 2)]
     for name in ESTIMATORS:
         model = make(name, estimators=players) if name == "MarketClassifier" else make(name)
-        forms = ["frame", "array", "integer names", "numeric categories"]
+        forms = ["frame", "array", "integer names"]
+        forms += ["numeric categories"] if name in taking("categorical_features") else []
         forms += ["polars", "polars dates", "polars durations", "array of dates"]
         forms += ["text labels", "three classes"] if is_classifier(model) else []
         forms += ["missing"] if model.__sklearn_tags__().input_tags.allow_nan else []
@@ -171,6 +182,7 @@ def results():
         diagnostics.explain(forest, X),
         diagnostics.certify_from_votes([y, 1 - y, X["dose"] // 10], y),
         reports.screen_table(X.assign(y=y), "y"),
+        stacking.combine_forecasts([[1.0, 3.0], [2.0, 5.0]], [2.5, 3.0]),
         markets.run_market([[0.9, 0.4], [0.2, 0.5]], [1, 0], tax=0.1),
         maximin.minimax_regret(slopes),
         markets.equilibrium(beliefs, [1, 2], UTILITIES[1:3]),

@@ -70,6 +70,7 @@ def assert_first_order_conditions(result, utilities):
 
 
 @pytest.mark.parametrize("names", [*([name] * 3 for name in KINDS), list(KINDS)], ids="-".join)
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")
 def test_a_general_optimiser_finds_no_better_holdings(names):
     beliefs, wealth = random_market(np.random.default_rng(1), len(names), 4, decades=0.4)
     result = equilibrium(beliefs, wealth, [KINDS[name][0] for name in names])

@@ -16,6 +16,7 @@ from lecturepkg.selection import StabilitySelection
 from lecturepkg.selection._lasso.adjusted import Adjusted
 from lecturepkg.selection._lasso.curved_path import curved_entry_ranks
 from lecturepkg.selection._lasso.families import FAMILIES
+from tests.releases import needs
 from tests.selection.lasso.test_paths import in_order, unit_columns
 
 N, P, Q = 90, 10, 6
@@ -47,6 +48,7 @@ def assert_same_order(ranks, nonzero_at, first):
 
 
 @pytest.mark.parametrize(("seed", "n_classes"), [(0, 2), (1, 3), (2, 4)])
+@needs("scikit-learn", "1.8", "l1_ratio does not choose the penalty")
 def test_classes_enter_as_in_scikit_learns_penalised_fits(seed, n_classes):
     family = "binomial" if n_classes == 2 else "multinomial"
     X, y = problem(seed, family, n_classes)
@@ -54,7 +56,8 @@ def test_classes_enter_as_in_scikit_learns_penalised_fits(seed, n_classes):
     peer = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-6, max_iter=5000, random_state=0)
 
     def nonzero_at(penalty):
-        return peer.set_params(C=1 / penalty).fit(Z, y).coef_.any(axis=0)
+        # Dividing the inputs by a number multiplies the penalty by it.
+        return peer.fit(Z / penalty, y).coef_.any(axis=0)
 
     ranks = curved_entry_ranks(Adjusted(X, np.arange(N)), FAMILIES[family](y), Q)
     assert_same_order(ranks, nonzero_at, abs(Z.T @ np.eye(n_classes)[y]).max())

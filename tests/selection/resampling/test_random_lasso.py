@@ -77,7 +77,7 @@ def test_finds_opposite_signs_that_the_lasso_misses():
         X, y = make_opposite_signs(noise=3, random_state=seed)
         model = RandomLasso(q1=10, q2=10, n_bootstraps=40, random_state=seed).fit(X, y)
         ours += np.sum((model.support_ & (model.coef_ < 0))[[2, 5]])
-        theirs += np.sum(LassoCV(alphas=20).fit(X, y).coef_[[2, 5]] < 0)
+        theirs += np.sum(LassoCV().fit(X, y).coef_[[2, 5]] < 0)
     assert ours >= theirs + 4
 
 
