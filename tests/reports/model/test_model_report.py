@@ -35,6 +35,7 @@ from lecturepkg.boosting import (
     GradientBoostingRegressor,
 )
 from lecturepkg.reports import model_report
+from tests.releases import needs
 
 N = 400
 ODD = ["<script>alert(1)</script>", "$a^$ {{ 7 * 7 }} \x0b年齢", '"><img src=x>' + "W" * 200]
@@ -65,6 +66,7 @@ def forest(**settings):
 
 @pytest.mark.parametrize("target", ["two", "three", "number"])
 @pytest.mark.parametrize("w", [None, np.arange(N) % 4], ids=["equal", "weighted"])
+@needs("scikit-learn", "1.7", "scikit-learn has no Brier score for a table of probabilities")
 def test_the_figures_are_scikit_learns(target, w):
     model = fitted(target)
     X, y = rows(target, 1)
