@@ -1,22 +1,23 @@
 """Ask for every outside address that the built book links to, and list those that fail."""
 
 import argparse
+import html
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
-from bs4 import BeautifulSoup
 
 # Many publishers answer a program with one of these, though the page exists.
 _REFUSALS = (401, 403, 429)
 
 
 def outside_links(site: Path) -> list[str]:
-    pages = [
-        BeautifulSoup(path.read_bytes(), "html.parser") for path in site.glob("book/**/*.html")
-    ]
-    return sorted({link["href"] for page in pages for link in page.select("a[href^=http]")})
+    pages = "".join(path.read_text(encoding="utf-8") for path in site.glob("book/**/*.html"))
+    return sorted(
+        {html.unescape(link) for link in re.findall(r'<a [^>]*href="(http[^"]+)"', pages)}
+    )
 
 
 def fault_of(address: str) -> str | None:

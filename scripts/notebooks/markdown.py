@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import cache
 
 from .citations import Citations
 from .numbering import DISPLAY, Target, kind_of
@@ -72,6 +73,7 @@ class PlainMarkdown:
         raise ValueError(f"{self._chapter.name}: {use[0]} has no plain form.")
 
 
+@cache
 def _page(name: str, text: str | None) -> str:
     """A link to another chapter. The reference pages are no notebooks, so they are only named."""
     (path,) = (ROOT / "book").glob(f"{name}.*")

@@ -51,9 +51,11 @@ def _is_passage(node: nodes.Node) -> bool:
     # The body of a theorem or an exercise is a section too, but has no title.
     if isinstance(node, nodes.section):
         return bool(node.children) and isinstance(node[0], nodes.title)
-    if isinstance(node, Fold | nodes.Admonition):
-        return bool({"exercise", "solution"} & set(node["classes"]))
-    return isinstance(node, addnodes.desc) and bool(node[0]["ids"])
+    # An entry of the API is a kind of admonition, so it is asked for first.
+    if isinstance(node, addnodes.desc):
+        return bool(node[0]["ids"])
+    is_box = isinstance(node, Fold | nodes.Admonition)
+    return is_box and bool({"exercise", "solution"} & set(node["classes"]))
 
 
 def _prose(node: nodes.Node) -> str:
