@@ -12,7 +12,7 @@ RUN = OMP_NUM_THREADS=$(THREADS) OPENBLAS_NUM_THREADS=$(THREADS) $(BIN)/python -
 PYTEST = $(RUN) pytest -q -rs -n $(WORKERS) --dist loadgroup --no-loadscope-reorder
 NBVAL = --nbval --nbval-current-env --nbval-cell-timeout=300
 
-.PHONY: book test lint eslint axe stills unit chapters browser lab author refresh edits newest oldest links bench mutants lock clean help
+.PHONY: book test lint eslint pages axe stills unit chapters browser lab author refresh edits newest oldest links bench mutants lock clean help
 
 book: $(READY) ## Execute the chapters and build _build/html, with the slides and the PDF
 	$(RUN) scripts.execute --workers $(WORKERS)
@@ -20,8 +20,8 @@ book: $(READY) ## Execute the chapters and build _build/html, with the slides an
 	$(BIN)/python -m scripts.pdf _build/html
 
 # One run does the work of unit, chapters and browser, so that no worker waits for another.
-test: lint ## Run every check
-	$(PYTEST) $(NBVAL) $(CHAPTERS) lecturepkg tests
+test: lint ## Run the linters, the tests, nbval, and the checks of some pages
+	$(PYTEST) $(NBVAL) -m "not other_pages" $(CHAPTERS) lecturepkg tests
 
 lint: $(READY) ## Run ruff and mypy
 	$(BIN)/ruff check .
@@ -30,6 +30,9 @@ lint: $(READY) ## Run ruff and mypy
 
 eslint: node_modules ## Lint the scripts of the figures and the site, with Node
 	npx eslint .
+
+pages: $(READY) ## Check the other pages and decks of the built book in Chromium
+	SITE=_build/html $(PYTEST) -m other_pages tests/book
 
 axe: $(READY) node_modules ## Check every page of the built book with axe-core
 	$(BIN)/python -m scripts.accessibility _build/html --workers $(WORKERS)
@@ -44,7 +47,7 @@ chapters: $(READY) ## Hold the chapters to their stored outputs
 	$(PYTEST) $(NBVAL) $(CHAPTERS)
 
 browser: $(READY) ## Check the pages in Chromium, if it is installed
-	$(PYTEST) -m browser tests/book
+	$(PYTEST) -m "browser and not other_pages" tests
 
 lab: $(READY) ## Open your own copy of the notebooks in JupyterLab
 	$(BIN)/python -m scripts.notebooks.working_copy "$(NOTEBOOKS)"

@@ -1,6 +1,7 @@
 """Settings shared by the unit tests, the doctests and nbval."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -48,6 +49,9 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
     def needs_site(item: pytest.Item) -> bool:
         return "site" in getattr(item, "fixturenames", ())
+
+    if os.environ.get("SITE"):
+        return  # The site is built already, so its tests can be shared among the workers.
 
     items.sort(key=needs_site, reverse=True)
     for item in items:

@@ -3,6 +3,8 @@
 The styles and scripts that go with it are in book/_static, and the templates in book/_templates.
 """
 
+import gc
+
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
@@ -23,6 +25,9 @@ from . import (
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    # Sphinx unpickles a whole chapter for each numbered reference to it. At its usual rate the
+    # collector of cycles would take most of that time.
+    gc.set_threshold(200_000)
     for part in (
         api,
         citations,

@@ -8,7 +8,7 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, SoupStrainer
 from jinja2 import Environment, FileSystemLoader
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
@@ -42,7 +42,7 @@ def write_decks(site: Path) -> None:
 
 def _article(page: Path) -> BeautifulSoup:
     """A page's text, without what serves only a reader of the site."""
-    article = BeautifulSoup(page.read_bytes(), "html.parser").select_one("article.bd-article")
+    article = BeautifulSoup(page.read_bytes(), "html.parser", parse_only=SoupStrainer("article"))
     for part in article.select(".headerlink, .in-the-code, details.fold, .exercise, source"):
         part.extract()
     return article

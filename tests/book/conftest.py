@@ -1,4 +1,4 @@
-"""One build of the site for all the page tests. The build uses stored outputs."""
+"""One build of the site for all the page tests. It uses stored outputs, unless SITE names one."""
 
 import os
 import subprocess
@@ -11,6 +11,8 @@ from scripts.chromium import ROOT
 
 @pytest.fixture(scope="session")
 def site(browser, tmp_path_factory):
+    if built := os.environ.get("SITE"):
+        return ROOT / built
     folder = tmp_path_factory.mktemp("site")
     settings = (ROOT / "_config.yml").read_text(encoding="utf-8")
     config = folder / "_config.yml"

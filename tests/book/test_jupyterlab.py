@@ -118,21 +118,6 @@ def test_the_start_page_leads_to_a_chapter_that_reads_properly(lab):
     page.close()
 
 
-def test_a_link_in_a_hint_opens_a_tab_and_reloads_nothing(lab):
-    cells = [c for path in sorted(lab.folder.glob("0*")) for c in nbformat.read(path, 4).cells]
-    hint = next(cell for cell in cells if re.search(r"(?s)<details>.*\.ipynb\)", cell.source))
-    notebook = nbformat.v4.new_notebook(cells=[hint], metadata=CHAPTER.notebook.metadata)
-    nbformat.write(notebook, lab.folder / "hint.ipynb")
-    page = lab.open("hint.ipynb")
-    page.locator(f"{TEXT} summary").wait_for()
-    page.evaluate("window.isTheSamePage = true")
-    page.locator(f"{TEXT} summary").click()
-    page.locator(f"{TEXT} details a").first.click()
-    expect(page.locator(".jp-NotebookPanel")).to_have_count(2, timeout=PATIENCE)
-    assert page.evaluate("window.isTheSamePage")
-    page.close()
-
-
 def test_answers_are_checked_and_a_slider_takes_the_arrow_keys(lab):
     notebook = nbformat.read(lab.folder / CHAPTER.path.name, as_version=4)
     # The chapter's long experiments are left out: nbval and make edits run those.

@@ -18,6 +18,7 @@ from playwright.sync_api import expect
 import lecturepkg
 from scripts.chromium import page_names
 from scripts.site.api import attributes
+from tests.book.pages.sample import sampled
 
 pytestmark = pytest.mark.browser
 
@@ -86,26 +87,25 @@ def check_it_can_be_pasted_at_a_prompt(example):
             lines.clear()
 
 
-def test_a_copied_example_is_its_code_alone_and_needs_no_other(visit, tmp_path):
+@pytest.mark.parametrize("name", sampled(PAGES))
+def test_a_copied_example_is_its_code_alone_and_needs_no_other(visit, name, tmp_path):
     """The doctests run the same code in an empty namespace, but a docstring at a time."""
-    for name in PAGES:
-        page = visit(name)
-        examples = page.locator(".doctest").evaluate_all("""all => all.map(example => {
-            let copied;
-            const note = () => (copied = document.activeElement.value);
-            document.addEventListener("copy", note, { once: true });
-            example.querySelector("button.copybtn").click();
-            return [example.querySelector("pre").textContent, copied];
-        })""")
-        assert examples
-        for number, (shown, copied) in enumerate(examples):
-            steps = doctest.DocTestParser().get_examples(shown)
-            assert not any(step.exc_msg for step in steps), f"It stops when pasted:\n{shown}"
-            code = "".join(step.source for step in steps)
-            assert ast.dump(ast.parse(copied)) == ast.dump(ast.parse(code))
-            check_it_can_be_pasted_at_a_prompt(copied)
-            (tmp_path / f"{name.split('/')[-1]}_{number}.py").write_text(copied, encoding="utf-8")
-        page.close()
+    page = visit(name)
+    examples = page.locator(".doctest").evaluate_all("""all => all.map(example => {
+        let copied;
+        const note = () => (copied = document.activeElement.value);
+        document.addEventListener("copy", note, { once: true });
+        example.querySelector("button.copybtn").click();
+        return [example.querySelector("pre").textContent, copied];
+    })""")
+    assert examples
+    for number, (shown, copied) in enumerate(examples):
+        steps = doctest.DocTestParser().get_examples(shown)
+        assert not any(step.exc_msg for step in steps), f"It stops when pasted:\n{shown}"
+        code = "".join(step.source for step in steps)
+        assert ast.dump(ast.parse(copied)) == ast.dump(ast.parse(code))
+        check_it_can_be_pasted_at_a_prompt(copied)
+        (tmp_path / f"example_{number}.py").write_text(copied, encoding="utf-8")
     undefined_names = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821"]
     subprocess.run([*undefined_names, "--no-cache", tmp_path], check=True)
 

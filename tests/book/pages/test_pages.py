@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from scripts.chromium import ROOT, page_names
+from tests.book.pages.sample import sampled
 
 pytestmark = pytest.mark.browser
 
@@ -20,7 +21,7 @@ CUT = Path(__file__).with_name("cut.js").read_text(encoding="utf-8")
 LOW_CONTRAST = Path(__file__).with_name("low_contrast.js").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", [*page_names(), "_modules/lecturepkg/bagging/_forest"])
+@pytest.mark.parametrize("name", sampled([*page_names(), "_modules/lecturepkg/bagging/_forest"]))
 def test_a_page_works_on_a_desktop_on_paper_and_on_a_phone(visit, name):
     """Typesetting a page is the dear part, so one visit serves every check."""
     page = visit(name, color_scheme="dark")

@@ -9,13 +9,13 @@ import sys
 import pytest
 from pypdf import PdfReader
 
-from scripts.chromium import ROOT, page_names
+from scripts.chromium import ROOT
 from scripts.pdf import NAME
 
 pytestmark = pytest.mark.browser
 
-# Every page's own test prints it, so a few are enough to test their joining.
-CHAPTERS = [name for name in page_names() if (ROOT / f"{name}.ipynb").exists()][:2]
+# make book prints them all, so a few are enough to test their joining.
+CHAPTERS = ["book/01_majority_votes"]
 PAGES = ["book/index", *CHAPTERS, "book/reference/bibliography"]
 
 

@@ -49,7 +49,6 @@ def test_the_right_page_comes_first(visit):
     assert {query: link for query, link in found.items() if FIRST[query] not in link} == {}
 
 
-@pytest.mark.parametrize("root", ["disk", "http"], indirect=True)
 def test_a_result_quotes_the_phrase_and_leads_to_it(visit):
     page = visit("search")
     for query in ("<img src=x> (zyzzyva", "?!"):

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from scripts.notebooks.numbering import targets
-from scripts.notebooks.source import chapter_paths, read_chapter
+from scripts.notebooks.source import ROOT, chapter_paths, read_chapter
 from scripts.slides import ARCHIVE
+from tests.book.pages.sample import sampled
 
 pytestmark = pytest.mark.browser
 
@@ -31,14 +32,14 @@ def root(site, tmp_path_factory):
     return (folder / "slides").as_uri()
 
 
-@pytest.mark.parametrize("path", chapter_paths(), ids=lambda path: path.stem)
-def test_a_deck_has_every_result_example_and_figure_and_all_of_it_fits(visit, path):
-    page = visit(path.stem)
+@pytest.mark.parametrize("name", sampled(path.stem for path in chapter_paths()))
+def test_a_deck_has_every_result_example_and_figure_and_all_of_it_fits(visit, name):
+    page = visit(name)
     assert page.evaluate(FAULTS) == []
     titles = page.locator("h2").all_text_contents()
     assert titles[0] == "The question" and titles[-1] == "Summary"
 
-    chapter = read_chapter(path)
+    chapter = read_chapter(ROOT / "book" / f"{name}.ipynb")
     solutions = str([exercise.solution for exercise in chapter.exercises])
     wanted = {
         str(target)
