@@ -4,14 +4,18 @@ addEventListener("load", () => {
   const button = (textContent, className) =>
     Object.assign(document.createElement("button"), { type: "button", textContent, className });
 
-  function enlarge(figure, picture) {
+  async function enlarge(figure, picture) {
     const dialog = Object.assign(document.createElement("dialog"), { className: "enlarged" });
-    const { width, height } = picture.getBoundingClientRect();
-    dialog.style.setProperty("--aspect", width / height);
-    if (picture.naturalWidth) dialog.style.setProperty("--natural", `${picture.naturalWidth}px`);
+    // On a phone the page may show stacked panels, but the copy is the figure as it was drawn.
+    const copy = figure.cloneNode(true);
+    await copy.decode?.();
+    const shown = picture.getBoundingClientRect();
+    const width = copy.naturalWidth ?? shown.width;
+    dialog.style.setProperty("--aspect", width / (copy.naturalHeight ?? shown.height));
+    if (copy.naturalWidth) dialog.style.setProperty("--natural", `${width}px`);
     dialog.setAttribute("aria-label", "Enlarged figure");
     const hint = Object.assign(document.createElement("div"), { className: "pan-hint", textContent: "‹ Drag to see the rest ›" });
-    dialog.append(button("Close", "close-enlarged"), hint, figure.cloneNode(true));
+    dialog.append(button("Close", "close-enlarged"), hint, copy);
     dialog.addEventListener("click", (event) => event.target.closest("label") || dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
     document.body.append(dialog);
