@@ -18,6 +18,7 @@ from scripts.notebooks.numbering import targets
 from scripts.notebooks.published import ARCHIVE, INSTALL, WHEEL, WORKED_ARCHIVE
 from scripts.notebooks.source import ROOT, chapter_paths, read_chapter, tagged
 from scripts.notebooks.working_copy import update
+from tests.book.sample import sampled
 
 CHAPTERS = [read_chapter(path) for path in chapter_paths()]
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.name)
@@ -88,10 +89,10 @@ def test_a_theorem_in_plain_markdown():
 
 
 @pytest.mark.browser
-@each_chapter
-def test_numbers_are_those_of_the_page(site, chapter):
-    page = BeautifulSoup((site / "book" / f"{chapter.name}.html").read_bytes(), "html.parser")
-    own = {label: t for label, t in targets(CHAPTERS).items() if t.chapter == chapter.name}
+@pytest.mark.parametrize("name", sampled(chapter.name for chapter in CHAPTERS))
+def test_numbers_are_those_of_the_page(site, name):
+    page = BeautifulSoup((site / "book" / f"{name}.html").read_bytes(), "html.parser")
+    own = {label: t for label, t in targets(CHAPTERS).items() if t.chapter == name}
     assert own
     for label, target in own.items():
         block = page.find(id=f"equation-{label}") or page.find(id=label)

@@ -61,6 +61,7 @@ def assert_answers(model, form, expected):
 def test_estimators_answer_as_they_did_and_refit(stored, name):
     estimators = [case for case in stored["estimators"] if type(case[0]).__name__ == name]
     assert estimators
+    refitted = set()
     for model, form, expected, attributes in estimators:
         assert name in repr(model)
         assert attributes <= cases.fitted_attributes(model)
@@ -68,7 +69,10 @@ def test_estimators_answer_as_they_did_and_refit(stored, name):
         # Storing it again must not make it pass for a model of this version.
         again = pickle.loads(pickle.dumps(model))
         assert_answers(again, form, expected)
-        # A new fit leaves nothing of the old way of reading.
+        # A new fit leaves nothing of the old way of reading. One store of each case shows it.
+        if (case := (repr(model), form)) in refitted:
+            continue
+        refitted.add(case)
         X, y = cases.rows(model, "frame" if form == "numeric categories" else form)
         with warnings.catch_warnings(action="ignore"):
             fresh = output(clone(model).fit(X, y), X)

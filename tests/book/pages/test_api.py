@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 import lecturepkg
 from scripts.chromium import page_names
 from scripts.site.api import attributes
-from tests.book.pages.sample import sampled
+from tests.book.sample import sampled
 
 pytestmark = pytest.mark.browser
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from scripts.chromium import ROOT, page_names
-from tests.book.pages.sample import sampled
+from tests.book.sample import sampled
 
 pytestmark = pytest.mark.browser
 

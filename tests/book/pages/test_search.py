@@ -71,11 +71,6 @@ def test_a_hit_in_a_solution_opens_it_and_its_excerpt_keeps_the_formulas(visit):
     expect(page.get_by_text("the stack is the first member")).to_be_in_viewport()
 
 
-def test_a_search_leaves_no_marks_on_a_slider(visit):
-    page = visit("search", "?q=margin")
-    page.locator("#search-results a[href*='04_adaboost']").first.click()
-    slider = page.locator(".lecturepkg-slider svg").first
-    expect(slider).to_contain_text("margin")
-    after_search = slider.inner_html()
-    page.reload()
-    assert slider.inner_html() == after_search
+def test_no_page_loads_the_highlighter_that_paints_over_sliders(soups):
+    scripts = {script["src"] for soup in soups.values() for script in soup.select("script[src]")}
+    assert scripts and not [name for name in scripts if "sphinx_highlight" in name]

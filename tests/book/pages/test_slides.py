@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from scripts.notebooks.numbering import targets
 from scripts.notebooks.source import ROOT, chapter_paths, read_chapter
 from scripts.slides import ARCHIVE
-from tests.book.pages.sample import sampled
+from tests.book.sample import sampled
 
 pytestmark = pytest.mark.browser
 

@@ -103,6 +103,8 @@ def test_columns_that_the_model_never_uses_cost_no_memory_and_earn_nothing(depth
     options = {"n_estimators": 5, "max_depth": depth, "min_samples_leaf": 2}
     model = boosting.GradientBoostingClassifier(**options).fit(wide[:500], y[:500])
     narrow = boosting.GradientBoostingClassifier(**options).fit(X[:500], y[:500])
+    # This also does the importing and compiling, which are slow while memory is traced.
+    model_report(narrow, X[500:], y[500:])
     expected = margin_shares(narrow, X[500:], y[500:])
     tracemalloc.start()
     table = margin_shares(model, wide[500:], y[500:])
