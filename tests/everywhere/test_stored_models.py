@@ -41,7 +41,8 @@ def load(path):
 @pytest.fixture(scope="module")
 def stored():
     releases = [load(path) for path in RELEASES]
-    return {kind: [case for each in releases for case in each[kind]] for kind in releases[0]}
+    joined = {kind: [case for each in releases for case in each[kind]] for kind in releases[0]}
+    return joined | {"latest": [model for model, *_ in releases[-1]["estimators"]]}
 
 
 def assert_same(found, expected, case):
@@ -61,7 +62,6 @@ def assert_answers(model, form, expected):
 def test_estimators_answer_as_they_did_and_refit(stored, name):
     estimators = [case for case in stored["estimators"] if type(case[0]).__name__ == name]
     assert estimators
-    refitted = set()
     for model, form, expected, attributes in estimators:
         assert name in repr(model)
         assert attributes <= cases.fitted_attributes(model)
@@ -69,10 +69,9 @@ def test_estimators_answer_as_they_did_and_refit(stored, name):
         # Storing it again must not make it pass for a model of this version.
         again = pickle.loads(pickle.dumps(model))
         assert_answers(again, form, expected)
-        # A new fit leaves nothing of the old way of reading. One store of each case shows it.
-        if (case := (repr(model), form)) in refitted:
+        if model in stored["latest"]:
             continue
-        refitted.add(case)
+        # A new fit leaves nothing of an older release's way of reading.
         X, y = cases.rows(model, "frame" if form == "numeric categories" else form)
         with warnings.catch_warnings(action="ignore"):
             fresh = output(clone(model).fit(X, y), X)
