@@ -11,6 +11,8 @@ from sphinx.application import Sphinx
 _MENDS = {
     # An empty corner of a table is no header.
     r"<th\b([^>]*)>(?:<p></p>)?</th>": r"<td\1></td>",
+    # A header that is only a formula has no words to be announced by.
+    r'(<th\b[^>]*><p>)(<span class="math)': r'\1<span class="spoken">Formula </span>\2',
     r'role="doc-biblioentry"': 'role="listitem"',
     r'(<div class="bd-sidebar-primary bd-sidebar[^"]*")>': (
         r'\1 role="complementary" aria-label="The book">'

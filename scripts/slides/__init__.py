@@ -43,7 +43,9 @@ def write_decks(site: Path) -> None:
 def _article(page: Path) -> BeautifulSoup:
     """A page's text, without what serves only a reader of the site."""
     article = BeautifulSoup(page.read_bytes(), "html.parser", parse_only=SoupStrainer("article"))
-    for part in article.select(".headerlink, .in-the-code, details.fold, .exercise, source"):
+    for part in article.select(
+        ".headerlink, .in-the-code, details.fold, .exercise, .spoken, source"
+    ):
         part.extract()
     return article
 
