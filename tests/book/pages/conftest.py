@@ -1,32 +1,22 @@
 """Visiting the built site as a reader does: from disk, or from a web server."""
 
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
-
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from scripts.chromium import page_names, wait_for_formulas
+from scripts.versions import serving
 
 # Playwright's own limits, in milliseconds, are too short on a busy machine.
 PATIENCE = 90_000
 expect.set_options(timeout=PATIENCE)
 
 
-class Host(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture(scope="session")
 def server(site):
     # The site stands in a subfolder, as it does on GitHub Pages.
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=site.parent)) as host:
-        Thread(target=host.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{host.server_port}/{site.name}"
-        host.shutdown()
+    with serving(site.parent) as address:
+        yield f"{address}/{site.name}"
 
 
 @pytest.fixture
